@@ -1,0 +1,60 @@
+import type { ErrorCode } from '../types.js';
+
+/** Every failure of this package. Programs branch on `code`; the message says what to do. */
+export class OffloadError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+
+  static {
+    this.prototype.name = 'OffloadError';
+  }
+}
+
+/** Anything thrown, as an OffloadError. The addon throws plain errors that carry a code. */
+export function toOffloadError(error: unknown): OffloadError {
+  if (error instanceof OffloadError) return error;
+  const { code, message } = Object(error) as { code?: unknown; message?: unknown };
+  const text = typeof message === 'string' ? message : describe(error);
+  return typeof code === 'string' && code.startsWith('ERR_')
+    ? new OffloadError(code, text)
+    : new OffloadError('ERR_DRIVER', text, { cause: error });
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is OffloadError {
+  return error instanceof OffloadError && error.code === code;
+}
+
+/** The one form of every bad-argument message. */
+export function invalidArgument(what: string, expected: string, got: unknown): OffloadError {
+  return new OffloadError(
+    'ERR_INVALID_ARGUMENT',
+    `${what} must be ${expected}, but got ${describe(got)}.`,
+  );
+}
+
+/** A short description of a value, for a message. */
+export function describe(value: unknown): string {
+  switch (typeof value) {
+    case 'string':
+      return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+    case 'bigint':
+      return `${String(value)}n`;
+    case 'function':
+      return 'a function';
+    case 'object': {
+      if (value === null) return 'null';
+      const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
+      return `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
+    }
+    default:
+      return String(value);
+  }
+}
+
+export function warn(code: ErrorCode, message: string): void {
+  process.emitWarning(message, { type: 'OffloadWarning', code });
+}

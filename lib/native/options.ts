@@ -1,0 +1,42 @@
+import { describe, invalidArgument, OffloadError } from './errors.js';
+
+/** Checks that `options` is an object with no key outside `known`. The values are still unchecked. */
+export function checkOptions<Key extends string>(
+  what: string,
+  options: unknown,
+  known: readonly Key[],
+): Partial<Record<Key, unknown>> {
+  if (options === undefined) return {};
+  if (
+    typeof options !== 'object' ||
+    options === null ||
+    Array.isArray(options) ||
+    ArrayBuffer.isView(options)
+  ) {
+    throw invalidArgument(what, 'a plain object', options);
+  }
+  for (const key in options) {
+    if (!known.includes(key as Key)) {
+      throw new OffloadError(
+        'ERR_INVALID_ARGUMENT',
+        `${what} cannot include ${describe(key)}. Use only: ${known.join(', ')}.`,
+      );
+    }
+  }
+  return options;
+}
+
+export function optionalBoolean(what: string, value: unknown): boolean | undefined {
+  if (value === undefined || typeof value === 'boolean') return value;
+  throw invalidArgument(what, 'true or false', value);
+}
+
+export function optionalString(what: string, value: unknown): string | undefined {
+  if (value === undefined || typeof value === 'string') return value;
+  throw invalidArgument(what, 'a string', value);
+}
+
+export function wholeNumber(what: string, value: unknown, least = 0): number {
+  if (typeof value === 'number' && Number.isSafeInteger(value) && value >= least) return value;
+  throw invalidArgument(what, `a whole number, ${String(least)} or more`, value);
+}

@@ -1,0 +1,104 @@
+import { toOffloadError } from './errors.js';
+
+/** Work that the addon does on a thread of its own. */
+export interface Job<T = unknown> {
+  /** Resolves when the work has ended, well or not. */
+  readonly done: Promise<void>;
+  /** Blocks until the work has ended, then returns its value or throws its error. */
+  wait(): T;
+  readonly finishesAtExit: boolean;
+}
+
+/** Work made of jobs, written once for both the callers that await it and those that block. */
+export type Steps<T> = Generator<Job, T, unknown>;
+
+/** `yield* resultOf(job)` is to Steps what `await` is to an async function. */
+export function* resultOf<T>(job: Job<T>): Steps<T> {
+  yield job;
+  try {
+    return job.wait();
+  } catch (error) {
+    throw toOffloadError(error);
+  }
+}
+
+/** Runs the steps to their end, blocking this thread. */
+export function runBlocking<T>(steps: Steps<T>): T {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+const neededAtExit = new Set<Job>();
+
+function finishJobs(): void {
+  for (const job of neededAtExit) {
+    try {
+      job.wait();
+    } catch {
+      // Nobody is left to hear of it.
+    }
+  }
+}
+
+function finishAtExit(job: Job): void {
+  if (neededAtExit.size === 0) process.on('exit', finishJobs);
+  neededAtExit.add(job);
+  void job.done.then(() => {
+    neededAtExit.delete(job);
+    if (neededAtExit.size === 0) process.off('exit', finishJobs);
+  });
+}
+
+/** Runs steps off the event loop, until someone who cannot await takes over with `finish`. */
+export class Task<T> {
+  readonly promise: Promise<T>;
+  readonly #steps: Steps<T>;
+  #outcome: { value: T } | { error: unknown } | undefined;
+  #resolve!: (value: T) => void;
+  #reject!: (error: unknown) => void;
+
+  constructor(steps: Steps<T>) {
+    this.#steps = steps;
+    this.promise = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    // A caller of finish() gets the error there instead.
+    this.promise.catch(() => undefined);
+    this.#continueLater();
+  }
+
+  get settled(): boolean {
+    return this.#outcome !== undefined;
+  }
+
+  /** Blocks until the steps have ended, then returns their value or throws their error. */
+  finish(): T {
+    while (this.#outcome === undefined) this.#step();
+    if ('error' in this.#outcome) throw this.#outcome.error;
+    return this.#outcome.value;
+  }
+
+  #continueLater(): void {
+    const job = this.settled ? undefined : this.#step();
+    if (job?.finishesAtExit) finishAtExit(job);
+    void job?.done.then(() => {
+      this.#continueLater();
+    });
+  }
+
+  #step(): Job | undefined {
+    try {
+      const step = this.#steps.next();
+      if (!step.done) return step.value;
+      this.#outcome = { value: step.value };
+      this.#resolve(step.value);
+    } catch (error) {
+      this.#outcome = { error };
+      this.#reject(error);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,11 @@
+#include <napi.h>
+
+#include "binding/exports.h"
+
+namespace {
+
+Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) { return exports; }
+
+}  // namespace
+
+NODE_API_MODULE(gpu_offload, initialize)

@@ -1,0 +1,175 @@
+// The one interface that every backend implements. Backends hold no mapping policy and no reference
+// counts. Failures are thrown as offload::Error; destructors never throw. Any thread may call any
+// object here, except that a Stream is used by one thread at a time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "error.h"
+
+namespace offload {
+
+// A device or host address. It must be below 2^53, since JavaScript holds it as a number.
+using Address = uint64_t;
+using Dim3 = std::array<uint32_t, 3>;
+
+struct DeviceInfo {
+  std::string name;
+  std::string architecture;
+  uint64_t totalMemory = 0;
+  uint32_t multiprocessors = 0;
+  uint32_t warpSize = 0;
+  uint32_t maxThreadsPerBlock = 0;
+  uint32_t maxSharedBytes = 0;  // the most that a kernel can opt in to
+  Dim3 maxBlock{};
+  Dim3 maxGrid{};
+};
+
+enum class MemoryKind : uint8_t { Device, Pinned, Managed };
+
+struct ParameterLayout {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+struct FunctionInfo {
+  uint32_t maxThreadsPerBlock = 0;
+  uint32_t maxDynamicSharedBytes = 0;
+  bool knowsParameters = false;  // whether the image or the driver could fill `parameters`
+  std::vector<ParameterLayout> parameters;
+};
+
+class Function {
+ public:
+  virtual ~Function() = default;
+  virtual const FunctionInfo& info() const = 0;
+};
+
+struct Variable {
+  Address address = 0;
+  uint64_t bytes = 0;
+};
+
+// A loaded image. Destroying it unloads it; nothing of it is running by then.
+class Module {
+ public:
+  virtual ~Module() = default;
+  // The result lives as long as the module. Both throw SymbolNotFound.
+  virtual Function& function(const std::string& symbol) = 0;
+  virtual Variable variable(const std::string& symbol) = 0;
+};
+
+// `rows` runs of `bytes`, starting `pitch` bytes apart on both sides. Never empty.
+struct Transfer {
+  Address device = 0;
+  std::byte* host = nullptr;
+  uint64_t bytes = 0;
+  uint64_t rows = 1;
+  uint64_t pitch = 0;
+  bool pinned = false;  // all the host bytes lie in one range that this backend pinned
+};
+
+// The shape is not empty, and within the device's and the function's limits.
+struct Launch {
+  Function* function = nullptr;
+  Dim3 grid{};
+  Dim3 block{};
+  uint32_t sharedBytes = 0;
+  // Laid out as a C struct of the parameters, without tail padding. Valid during the call, and
+  // aligned to 8 bytes only.
+  const std::byte* arguments = nullptr;
+  uint32_t argumentBytes = 0;
+};
+
+// Work that runs in order. Calls come from a queue's own thread, so they may block. A call's effect,
+// a download's host bytes included, is certain only after synchronize(); host memory stays valid
+// until then. A call that throws an error that is not fatal leaves the stream usable.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  // True when every call has finished its work by the time it returns.
+  virtual bool immediate() const = 0;
+  virtual void upload(const Transfer& transfer) = 0;
+  virtual void download(const Transfer& transfer) = 0;
+  // Within this device. The ranges are not empty and do not overlap.
+  virtual void copy(Address target, Address source, uint64_t bytes) = 0;
+  // Repeats the low `width` bytes of `pattern` (1, 2 or 4). `target` and `bytes` are multiples of it.
+  virtual void fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) = 0;
+  virtual void launch(const Launch& launch) = 0;
+  virtual void synchronize() = 0;
+  // Synchronizes, and gives the device's time at the end of that work, in milliseconds on the scale
+  // of std::chrono::steady_clock.
+  virtual double timestamp() = 0;
+};
+
+// A started device. Destroying it lets go of the driver; everything made from it is gone by then.
+// Pinned and managed memory keeps a context alive past a shutdown, so a device may have several.
+class Context {
+ public:
+  virtual ~Context() = default;
+  // `bytes` is not zero. The block is aligned to 256 bytes and not cleared. Pinned memory is pinned
+  // for every device of the backend. Throws OutOfMemory.
+  virtual Address allocate(MemoryKind kind, uint64_t bytes) = 0;
+  // May block. The block's last use is over.
+  virtual void free(MemoryKind kind, Address address, uint64_t bytes) noexcept = 0;
+  virtual uint64_t freeMemory() = 0;
+  // For every device of the backend. Pinned ranges never overlap.
+  virtual void pin(std::byte* host, uint64_t bytes) = 0;
+  virtual void unpin(std::byte* host) noexcept = 0;
+  virtual std::unique_ptr<Stream> createStream() = 0;
+  // Throws InvalidImage. Each load has device variables of its own.
+  virtual std::unique_ptr<Module> load(const std::vector<std::byte>& image) = 0;
+};
+
+struct CompileRequest {
+  std::string source;
+  std::string fileName;
+  std::vector<std::pair<std::string, std::string>> headers;  // name and text
+  std::vector<std::string> options;
+  std::vector<std::string> nameExpressions;
+};
+
+struct CompileResult {
+  bool succeeded = false;
+  std::string log;
+  std::vector<std::byte> image;
+  std::vector<std::string> loweredNames;  // one for each name expression
+};
+
+// A vendor's in-process compiler. It is never unloaded.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+  virtual std::string version() const = 0;
+  virtual CompileResult compile(const CompileRequest& request) = 0;
+};
+
+// Made once and never destroyed, so that nothing calls a driver while the process exits.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual const std::vector<DeviceInfo>& devices() const = 0;
+  virtual std::unique_ptr<Context> start(uint32_t ordinal) = 0;
+};
+
+// What the environment asks for. TypeScript reads and checks the variables.
+struct BackendOptions {
+  std::string library;       // the driver to open, or empty for the usual one
+  uint32_t deviceCount = 1;  // CPU only
+  uint64_t memoryLimit = 0;  // CPU only: bytes for each device, or 0 for the machine's memory
+};
+
+// These throw NoDevice, with the driver's name for the error or the loader's text.
+std::unique_ptr<Backend> openCpuBackend(const BackendOptions& options);
+std::unique_ptr<Backend> openCudaBackend(const BackendOptions& options);
+
+// Needs no device. Throws NoCompiler with the loader's text.
+std::unique_ptr<Compiler> openNvrtc(const std::string& library);
+
+}  // namespace offload

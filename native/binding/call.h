@@ -1,0 +1,58 @@
+// How a native function meets JavaScript: its arguments, and its errors.
+#pragma once
+
+#include <napi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "error.h"
+
+namespace offload::binding {
+
+// The arguments of a call. Only lib/ calls the addon, so their types are trusted.
+using Call = const Napi::CallbackInfo&;
+
+inline int32_t toInt(const Napi::Value& value) { return value.As<Napi::Number>().Int32Value(); }
+inline uint32_t toUnsigned(const Napi::Value& value) {
+  return value.As<Napi::Number>().Uint32Value();
+}
+inline uint64_t toSize(const Napi::Value& value) {
+  return static_cast<uint64_t>(value.As<Napi::Number>().Int64Value());
+}
+inline std::string toString(const Napi::Value& value) { return value.As<Napi::String>(); }
+std::vector<std::string> toStrings(const Napi::Value& array);
+std::vector<std::byte> toBytes(const Napi::Value& uint8Array);
+
+inline Napi::Value fromSize(Napi::Env env, uint64_t value) {
+  return Napi::Number::New(env, static_cast<double>(value));
+}
+Napi::Value fromBytes(Napi::Env env, const std::vector<std::byte>& bytes);
+
+// A plain Error with a `code`, which lib/native turns into an OffloadError.
+Napi::Error fromError(Napi::Env env, const Error& error);
+
+// Runs `body`, and lets any native exception reach JavaScript instead of ending the process.
+template <class Body>
+auto translated(Napi::Env env, const Body& body) {
+  try {
+    return body();
+  } catch (const Napi::Error&) {
+    throw;
+  } catch (const std::exception&) {
+    throw fromError(env, currentError());
+  }
+}
+
+// Exports a function that takes a Call and returns a Napi::Value or nothing.
+template <auto function>
+void define(Napi::Object exports, const char* name) {
+  const auto entry = [](Call call) {
+    return translated(call.Env(), [&] { return function(call); });
+  };
+  exports.Set(name, Napi::Function::New(exports.Env(), entry, name));
+}
+
+}  // namespace offload::binding

@@ -1,0 +1,45 @@
+#include "binding/job.h"
+
+#include <future>
+#include <memory>
+#include <utility>
+
+#include "binding/call.h"
+#include "binding/notifier.h"
+#include "platform/thread.h"
+
+namespace offload::binding {
+
+Napi::Value startJob(Napi::Env env, std::function<JobResult()> work, AtExit atExit) {
+  auto task = std::make_shared<std::packaged_task<JobResult()>>(std::move(work));
+  const std::shared_future<JobResult> result = task->get_future();
+
+  const auto done = Napi::Promise::Deferred::New(env);
+  const auto resolve = [done](Call call) { done.Resolve(call.Env().Undefined()); };
+  const auto notifier = Notifier::create(Napi::Function::New(env, resolve), [result, atExit] {
+    if (atExit == AtExit::Finish) result.wait();
+  });
+  try {
+    platform::startThread("offload-job", [task, notifier] {
+      (*task)();
+      notifier->notify(0);
+      notifier->close();
+    });
+  } catch (...) {
+    notifier->close();
+    throw;
+  }
+
+  const auto wait = [result](Call call) {
+    return translated(call.Env(), [&] { return result.get()(call.Env()); });
+  };
+  auto job = Napi::Object::New(env);
+  job.Set("done", done.Promise());
+  job.Set("wait", Napi::Function::New(env, wait));
+  job.Set("finishesAtExit", atExit == AtExit::Finish);
+  return job;
+}
+
+Napi::Value nothing(Napi::Env env) { return env.Undefined(); }
+
+}  // namespace offload::binding

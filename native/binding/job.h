@@ -1,0 +1,25 @@
+#pragma once
+
+#include <napi.h>
+
+#include <functional>
+
+namespace offload::binding {
+
+// Makes a job's value on the JavaScript thread.
+using JobResult = std::function<Napi::Value(Napi::Env)>;
+
+enum class AtExit : bool {
+  Abandon,
+  Finish,  // for work inside a library whose static destructors would crash it
+};
+
+// Runs `work` on a thread of its own, since it may block for longer than libuv's pool should.
+// Returns a Job, as lib/native/task.ts describes it. `work` may throw, and must not touch JavaScript.
+Napi::Value startJob(Napi::Env env, std::function<JobResult()> work,
+                     AtExit atExit = AtExit::Abandon);
+
+// The result of a job that has no value.
+Napi::Value nothing(Napi::Env env);
+
+}  // namespace offload::binding

@@ -1,0 +1,17 @@
+#include "platform/library.h"
+
+#include <dlfcn.h>
+
+#include <stdexcept>
+
+namespace offload::platform {
+
+Library::Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ == nullptr) throw std::runtime_error(dlerror());
+}
+
+Library::~Library() { dlclose(handle_); }
+
+void* Library::find(const char* symbol) const { return dlsym(handle_, symbol); }
+
+}  // namespace offload::platform

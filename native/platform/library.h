@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+namespace offload::platform {
+
+// A shared library, closed when this is destroyed.
+class Library {
+ public:
+  // Throws std::runtime_error with the loader's text.
+  explicit Library(const std::string& path);
+  ~Library();
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+
+  // Null when the library has no such symbol.
+  void* find(const char* symbol) const;
+
+ private:
+  void* handle_;
+};
+
+}  // namespace offload::platform

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <functional>
+
+namespace offload::platform {
+
+// Starts a detached thread. `name` shows in debuggers and `top`, and has at most 15 characters.
+void startThread(const char* name, std::function<void()> body);
+
+}  // namespace offload::platform
