@@ -1,0 +1,101 @@
+// Reads parameter lists as they are written. Compilers know a parameter's type but not its name.
+
+export interface Declaration {
+  /** Without the name and `__restrict__`; an array has become a pointer. */
+  readonly type: string;
+  readonly name?: string;
+}
+
+const TOKEN =
+  /\/\/.*|\/\*[^]*?\*\/|(?:u8|[uUL])?R"([^\s()\\]*)\([^]*?\)\1"|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.']*|[\p{ID_Continue}$]+|::|\S/gu;
+const TYPE_WORD =
+  /^(?:void|bool|char|char16_t|char32_t|wchar_t|short|int|long|signed|unsigned|float|double)$/;
+const QUALIFIER = /^(?:const|volatile|struct|class|union|enum|typename)$/;
+const IGNORED = /^(?:__restrict|__restrict__|__grid_constant__|register)$/;
+
+/** C++ text as tokens, without comments. */
+export function tokenize(text: string): string[] {
+  return (text.match(TOKEN) ?? []).filter((token) => !/^\/[/*]/.test(token));
+}
+
+export function isIdentifier(token: string | undefined): token is string {
+  return token !== undefined && /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(token);
+}
+
+/** The index of the bracket that closes the one at `open`, or the number of tokens. */
+export function closingBracket(tokens: readonly string[], open: number): number {
+  let depth = 0;
+  for (let at = open; at < tokens.length; at++) {
+    if ('([{'.includes(tokens[at])) depth++;
+    else if (')]}'.includes(tokens[at]) && --depth === 0) return at;
+  }
+  return tokens.length;
+}
+
+/** Splits at the commas that lie outside all brackets, angle brackets included. */
+export function splitAtCommas(tokens: readonly string[]): string[][] {
+  const parts: string[][] = [];
+  let start = 0;
+  let angles = 0;
+  for (let at = 0; at < tokens.length; at++) {
+    const token = tokens[at];
+    if ('([{'.includes(token)) at = closingBracket(tokens, at);
+    else if (token === '<' && isIdentifier(tokens[at - 1]) && tokens[at + 1] !== '<') angles++;
+    else if (token === '>' && angles > 0) angles--;
+    else if (token === ',' && angles === 0) {
+      parts.push(tokens.slice(start, at));
+      start = at + 1;
+    }
+  }
+  return [...parts, tokens.slice(start)];
+}
+
+function spell(tokens: readonly string[]): string {
+  return tokens.join(' ').replace(/ (?=[*&,<>()[\]:])|(?<=[<([:]) /g, '');
+}
+
+/** One parameter, such as the tokens of `const float* __restrict__ x`. */
+export function readDeclaration(written: readonly string[]): Declaration {
+  const all = written.filter((token) => !IGNORED.test(token));
+  const end = all.findIndex((token) => token === '=' || token === '[');
+  const tokens = end < 0 ? all : all.slice(0, end);
+  const decayed = all[end] === '[' ? ['*'] : [];
+  const name = tokens.at(-1);
+  const type = tokens.slice(0, -1);
+  const isNamed =
+    isIdentifier(name) &&
+    !TYPE_WORD.test(name) &&
+    !QUALIFIER.test(name) &&
+    type.at(-1) !== '::' &&
+    type.some((token) => !QUALIFIER.test(token));
+  return isNamed
+    ? { type: spell([...type, ...decayed]), name }
+    : { type: spell([...tokens, ...decayed]) };
+}
+
+/** The parameters of the list whose opening parenthesis is at `open`. */
+export function readDeclarations(tokens: readonly string[], open: number): Declaration[] {
+  const list = tokens.slice(open + 1, closingBracket(tokens, open));
+  return /^(?:void)?$/.test(list.join('')) ? [] : splitAtCommas(list).map(readDeclaration);
+}
+
+/**
+ * How a kernel's parameters are written in `text`, which need not be preprocessed. Undefined
+ * unless exactly one kernel of that name is defined there, with no directive in its list.
+ */
+export function findDeclarations(text: string, kernel: string): Declaration[] | undefined {
+  const name = kernel.split('<')[0].split('::').at(-1)?.trim();
+  const tokens = tokenize(text);
+  const lists: number[] = [];
+  let inKernelHead = false;
+  for (const [at, token] of tokens.entries()) {
+    if (token === '__global__') inKernelHead = true;
+    else if (token === ';' || token === '{') inKernelHead = false;
+    else if (inKernelHead && token === name && tokens[at + 1] === '(') {
+      if (tokens[closingBracket(tokens, at + 1) + 1] !== ';') lists.push(at + 1);
+    }
+  }
+  if (lists.length !== 1) return undefined;
+  const list = tokens.slice(lists[0], closingBracket(tokens, lists[0]));
+  return list.includes('#') || list.includes('\\') ? undefined : readDeclarations(tokens, lists[0]);
+}
