@@ -4,7 +4,10 @@
 
 namespace {
 
-Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) { return exports; }
+Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
+  offload::binding::exportDigest(exports);
+  return exports;
+}
 
 }  // namespace
 

@@ -22,7 +22,11 @@ const EMPTY_MANIFEST: Manifest = { kernels: [], variables: [] };
 
 /** True for compiled code of any kind, whole or not; false for CUDA C++ source. */
 export function isImage(bytes: Uint8Array): boolean {
-  return isElf(bytes) || isFatbin(bytes) || isBundle(bytes) || isPtx(ptxText(bytes));
+  return isBinaryImage(bytes) || isPtx(ptxText(bytes));
+}
+
+export function isBinaryImage(bytes: Uint8Array): boolean {
+  return isElf(bytes) || isFatbin(bytes) || isBundle(bytes);
 }
 
 /** Throws ERR_INVALID_IMAGE if any image is damaged, or if none fits. */
@@ -47,12 +51,15 @@ function advice({ kind, architecture }: Target): string {
   if (kind === 'cpu') {
     return 'The CPU device needs CUDA C++ source: register that, alone or as one of the images.';
   }
-  const rebuild = kind === 'cuda' ? `Build it with "nvcc -cubin -arch=${architecture}"` : 'Rebuild it';
+  const rebuild =
+    kind === 'cuda' ? `Build it with "nvcc -cubin -arch=${architecture}"` : 'Rebuild it';
   return `This ${architecture} device cannot run that. ${rebuild}, or register the source.`;
 }
 
 function isBundle(bytes: Uint8Array): boolean {
-  return startsWith(bytes, '__CLANG_OFFLOAD_BUNDLE__') || (startsWith(bytes, 'CCOB') && bytes[5] === 0);
+  return (
+    startsWith(bytes, '__CLANG_OFFLOAD_BUNDLE__') || (startsWith(bytes, 'CCOB') && bytes[5] === 0)
+  );
 }
 
 function inspectAll(images: readonly Uint8Array[], label: string): Candidate[] {

@@ -21,7 +21,7 @@ export function readFatbin(bytes: Uint8Array, label: string): Code[] {
   if (headerSize < HEADER_SIZE) throw whole.damaged('its fatbin header is too short');
   const file = new ImageBytes(whole.part('the fatbin', 0, headerSize + whole.u64(8)), label);
   const codes: Code[] = [];
-  for (let at = headerSize; at < file.bytes.length; ) {
+  for (let at = headerSize; at < file.bytes.length;) {
     const entryHeaderSize = file.u32(at + 4);
     if (entryHeaderSize < ENTRY_HEADER_SIZE) throw file.damaged('a fatbin entry is too short');
     const payload = file.part('a fatbin entry', at + entryHeaderSize, file.u64(at + 8));
