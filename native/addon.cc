@@ -5,7 +5,12 @@
 namespace {
 
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
+  offload::binding::exportDevices(exports);
   offload::binding::exportDigest(exports);
+  offload::binding::exportMemory(exports);
+  offload::binding::exportModules(exports);
+  offload::binding::exportQueues(exports);
+  offload::binding::exportThreads(exports);
   return exports;
 }
 

@@ -26,6 +26,7 @@ inline std::string toString(const Napi::Value& value) { return value.As<Napi::St
 std::vector<std::string> toStrings(const Napi::Value& array);
 std::vector<std::byte> toBytes(const Napi::Value& uint8Array);
 
+inline Napi::Value fromInt(Napi::Env env, int32_t value) { return Napi::Number::New(env, value); }
 inline Napi::Value fromSize(Napi::Env env, uint64_t value) {
   return Napi::Number::New(env, static_cast<double>(value));
 }

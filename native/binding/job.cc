@@ -40,6 +40,11 @@ Napi::Value startJob(Napi::Env env, std::function<JobResult()> work, AtExit atEx
   return job;
 }
 
-Napi::Value nothing(Napi::Env env) { return env.Undefined(); }
+Napi::Value jobFor(Napi::Env env, std::shared_future<void> ready) {
+  return startJob(env, [ready = std::move(ready)] {
+    ready.get();
+    return [](Napi::Env caller) { return caller.Undefined(); };
+  });
+}
 
 }  // namespace offload::binding

@@ -3,6 +3,7 @@
 #include <napi.h>
 
 #include <functional>
+#include <future>
 
 namespace offload::binding {
 
@@ -15,11 +16,12 @@ enum class AtExit : bool {
 };
 
 // Runs `work` on a thread of its own, since it may block for longer than libuv's pool should.
-// Returns a Job, as lib/native/task.ts describes it. `work` may throw, and must not touch JavaScript.
+// Returns a Job, as lib/native/task.ts describes it. `work` may throw, and must not touch
+// JavaScript.
 Napi::Value startJob(Napi::Env env, std::function<JobResult()> work,
                      AtExit atExit = AtExit::Abandon);
 
-// The result of a job that has no value.
-Napi::Value nothing(Napi::Env env);
+// A job with no value, which ends when `ready` is.
+Napi::Value jobFor(Napi::Env env, std::shared_future<void> ready);
 
 }  // namespace offload::binding

@@ -1,0 +1,69 @@
+// The addon's side of lib/native/devices.ts.
+#include "binding/call.h"
+#include "binding/exports.h"
+#include "binding/job.h"
+#include "runtime/backends.h"
+
+namespace offload::binding {
+namespace {
+
+Device& deviceOf(Call call) { return Device::at(toInt(call[0])); }
+
+Napi::Value fromDim(Napi::Env env, const Dim3& dim) {
+  auto array = Napi::Array::New(env, dim.size());
+  for (uint32_t axis = 0; axis < dim.size(); axis++) array.Set(axis, dim[axis]);
+  return array;
+}
+
+Napi::Value describe(Napi::Env env, const Device& device) {
+  const DeviceInfo& info = device.info();
+  auto object = Napi::Object::New(env);
+  object.Set("handle", device.index());
+  object.Set("name", info.name);
+  object.Set("architecture", info.architecture);
+  object.Set("totalMemory", fromSize(env, info.totalMemory));
+  object.Set("multiprocessors", info.multiprocessors);
+  object.Set("warpSize", info.warpSize);
+  object.Set("maxThreadsPerBlock", info.maxThreadsPerBlock);
+  object.Set("maxSharedBytes", info.maxSharedBytes);
+  object.Set("maxBlock", fromDim(env, info.maxBlock));
+  object.Set("maxGrid", fromDim(env, info.maxGrid));
+  return object;
+}
+
+Napi::Value openBackend(Call call) {
+  const BackendOptions options{toString(call[1]), toUnsigned(call[2]), toSize(call[3])};
+  auto result = Napi::Array::New(call.Env());
+  for (const Device* device : devicesOf(toString(call[0]), options)) {
+    result.Set(result.Length(), describe(call.Env(), *device));
+  }
+  return result;
+}
+
+void startDevice(Call call) { deviceOf(call).start(); }
+
+void beginShutdown(Call call) { deviceOf(call).beginShutdown(); }
+
+Napi::Value shutdownOver(Call call) { return jobFor(call.Env(), deviceOf(call).shutdownOver()); }
+
+Napi::Value releasesDone(Call call) {
+  return jobFor(call.Env(), deviceOf(call).janitor().settled());
+}
+
+Napi::Value lossCause(Call call) {
+  const std::optional<Error> cause = deviceOf(call).lossCause();
+  return cause ? fromError(call.Env(), *cause).Value() : call.Env().Undefined();
+}
+
+}  // namespace
+
+void exportDevices(Napi::Object exports) {
+  define<openBackend>(exports, "openBackend");
+  define<startDevice>(exports, "startDevice");
+  define<beginShutdown>(exports, "beginShutdown");
+  define<shutdownOver>(exports, "shutdownOver");
+  define<releasesDone>(exports, "releasesDone");
+  define<lossCause>(exports, "lossCause");
+}
+
+}  // namespace offload::binding

@@ -1,0 +1,120 @@
+// The addon's side of lib/native/memory.ts. A thread can be terminated between any two statements
+// of JavaScript but not inside one of these calls, so each records its own outcome in the heap.
+#include <cstring>
+
+#include "binding/call.h"
+#include "binding/exports.h"
+#include "binding/thread-state.h"
+#include "runtime/device.h"
+#include "runtime/host-memory.h"
+
+namespace offload::binding {
+namespace {
+
+// lib/memory/retired.ts has the same values.
+enum Stage : int32_t { kHeld = 1, kReleasing = 3, kReleased = 4 };
+
+Device& deviceOf(Call call) { return Device::at(toInt(call[0])); }
+
+void setStage(heap::Index word, Stage stage) {
+  heap::word(word) = stage;
+  platform::wakeAll(heap::word(word));
+}
+
+void storeAddress(const Napi::Value& word, Address address) {
+  heap::at<double>(toInt(word)) = static_cast<double>(address);
+}
+
+Napi::Value addressOf(Call call) {
+  void* data = nullptr;
+  const napi_status status =
+      call[0].IsTypedArray()
+          ? napi_get_typedarray_info(call.Env(), call[0], nullptr, nullptr, &data, nullptr, nullptr)
+          : napi_get_dataview_info(call.Env(), call[0], nullptr, &data, nullptr, nullptr);
+  if (status != napi_ok) throw Napi::Error::New(call.Env());
+  return fromSize(call.Env(), reinterpret_cast<Address>(data));
+}
+
+void allocateBlock(Call call) {
+  Device& device = deviceOf(call);
+  const auto activation = device.activation(toInt(call[1]));
+  if (!activation) return;
+  storeAddress(call[3], device.noticingLoss([&] { return activation->allocate(toSize(call[2])); }));
+}
+
+void releaseBlock(Call call) {
+  Device& device = deviceOf(call);
+  const auto activation = device.activation();
+  if (!activation) return;
+  const auto pairs = call[2].As<Napi::Array>();
+  std::vector<Event> uses;
+  for (uint32_t i = 0; i < pairs.Length(); i += 2) {
+    uses.push_back(
+        {&Ring::at(toInt(pairs.Get(i))), static_cast<Position>(toInt(pairs.Get(i + 1)))});
+  }
+  const heap::Index stage = toInt(call[3]);
+  heap::word(stage) = kReleasing;
+  device.janitor().schedule(std::move(uses), [activation, address = toSize(call[1]), stage] {
+    activation->free(address);
+    heap::word(stage) = kReleased;
+  });
+}
+
+Napi::Value freeMemory(Call call) {
+  Device& device = deviceOf(call);
+  const auto activation = device.activation();
+  if (!activation) return fromSize(call.Env(), device.info().totalMemory);
+  return fromSize(call.Env(),
+                  device.noticingLoss([&] { return activation->context()->freeMemory(); }));
+}
+
+void allocateHost(Call call) {
+  const MemoryKind kind = call[1].ToBoolean() ? MemoryKind::Managed : MemoryKind::Pinned;
+  const uint64_t bytes = toSize(call[2]);
+  const Address address = host_memory::allocate(deviceOf(call), kind, bytes);
+  if (call[3].ToBoolean()) std::memset(reinterpret_cast<void*>(address), 0, bytes);
+  storeAddress(call[4], address);
+  setStage(toInt(call[5]), kHeld);
+}
+
+void pinHost(Call call) {
+  host_memory::pin(deviceOf(call), toSize(call[1]), toSize(call[2]));
+  setStage(toInt(call[3]), kHeld);
+}
+
+void releaseHost(Call call) {
+  const heap::Index stage = toInt(call[2]);
+  heap::word(stage) = kReleasing;
+  host_memory::release(deviceOf(call), toSize(call[1]), [stage] { setStage(stage, kReleased); });
+}
+
+// The finalizer follows the bytes, even if ArrayBuffer.transfer() moves them to another object.
+Napi::Value wrapHost(Call call) {
+  const auto onCollected = [notifier = ThreadState::of(call[0]).collected(), id = toInt(call[3])](
+                               Napi::Env /*env*/, void* /*data*/) { notifier->notify(id); };
+  return Napi::ArrayBuffer::New(call.Env(), reinterpret_cast<void*>(toSize(call[1])),
+                                toSize(call[2]), onCollected);
+}
+
+void detach(Call call) { call[0].As<Napi::ArrayBuffer>().Detach(); }
+
+void adjustExternalMemory(Call call) {
+  Napi::MemoryManagement::AdjustExternalMemory(call.Env(), call[0].As<Napi::Number>().Int64Value());
+}
+
+}  // namespace
+
+void exportMemory(Napi::Object exports) {
+  define<addressOf>(exports, "addressOf");
+  define<allocateBlock>(exports, "allocateBlock");
+  define<releaseBlock>(exports, "releaseBlock");
+  define<freeMemory>(exports, "freeMemory");
+  define<allocateHost>(exports, "allocateHost");
+  define<pinHost>(exports, "pinHost");
+  define<releaseHost>(exports, "releaseHost");
+  define<wrapHost>(exports, "wrapHost");
+  define<detach>(exports, "detach");
+  define<adjustExternalMemory>(exports, "adjustExternalMemory");
+}
+
+}  // namespace offload::binding

@@ -1,0 +1,41 @@
+#include "binding/thread-state.h"
+
+#include "binding/call.h"
+
+namespace offload::binding {
+namespace {
+
+using States = std::map<threads::Id, std::unique_ptr<ThreadState>>;
+
+}  // namespace
+
+ThreadState& ThreadState::attach(Napi::Env env, const Napi::Function& onCollected) {
+  auto* states = env.GetInstanceData<States>();
+  if (states == nullptr) {
+    states = new States();
+    env.SetInstanceData(states);
+    // Unlike `finally`, this runs when a worker is terminated.
+    env.AddCleanupHook([states] { states->clear(); });
+  }
+  auto state = std::make_unique<ThreadState>(Notifier::create(onCollected));
+  state->collected()->keepAlive(env, false);
+  const threads::Id id = state->id();
+  return *((*states)[id] = std::move(state));
+}
+
+ThreadState& ThreadState::of(const Napi::Value& id) {
+  return *id.Env().GetInstanceData<States>()->at(toInt(id));
+}
+
+ThreadState::~ThreadState() {
+  // First, so that nobody waits for a lock of this thread's while its transfers finish.
+  threads::markEnded(id_);
+  // The thread may have died between publishing a command and waking the reader.
+  for (const auto& [ring, open] : queues_) open.queue->ring().wakeReader();
+  for (const auto& [ring, open] : queues_) {
+    open.queue->waitForTransfers();
+    open.queue->close();
+  }
+}
+
+}  // namespace offload::binding

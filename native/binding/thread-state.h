@@ -1,0 +1,43 @@
+#pragma once
+
+#include <napi.h>
+
+#include <map>
+#include <memory>
+
+#include "binding/notifier.h"
+#include "runtime/queue.h"
+#include "runtime/threads.h"
+
+namespace offload::binding {
+
+// What one copy of the JavaScript package has open. A thread usually has one copy, but test runners
+// load more. Destroyed as the thread ends, while its ArrayBuffers still exist.
+class ThreadState {
+ public:
+  struct OpenQueue {
+    Queue* queue;
+    std::shared_ptr<Notifier> notifier;
+  };
+
+  static ThreadState& attach(Napi::Env env, const Napi::Function& onCollected);
+  static ThreadState& of(const Napi::Value& id);
+
+  explicit ThreadState(std::shared_ptr<Notifier> collected) : collected_(std::move(collected)) {}
+  ~ThreadState();
+  ThreadState(const ThreadState&) = delete;
+  ThreadState& operator=(const ThreadState&) = delete;
+
+  threads::Id id() const { return id_; }
+  // Tells JavaScript that a pinned or managed array has been collected.
+  const std::shared_ptr<Notifier>& collected() const { return collected_; }
+  // By the index of their ring.
+  std::map<heap::Index, OpenQueue>& queues() { return queues_; }
+
+ private:
+  threads::Id id_ = threads::add();
+  std::shared_ptr<Notifier> collected_;
+  std::map<heap::Index, OpenQueue> queues_;
+};
+
+}  // namespace offload::binding

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+namespace offload::platform {
+
+// Address space that costs nothing until it is committed, and is never given back.
+class Reservation {
+ public:
+  // Reserves `most` bytes, or as large a half of that as the process may have.
+  explicit Reservation(size_t most);
+
+  std::byte* base() const { return base_; }
+  size_t size() const { return size_; }
+  // Makes the first `bytes` usable. New pages hold zeros.
+  bool commit(size_t bytes);
+
+ private:
+  std::byte* base_ = nullptr;
+  size_t size_;
+};
+
+}  // namespace offload::platform

@@ -1,0 +1,58 @@
+#include "runtime/activation.h"
+
+#include <utility>
+
+namespace offload {
+
+Activation::~Activation() {
+  images_.clear();
+  for (const auto& [address, bytes] : blocks_) context_->free(MemoryKind::Device, address, bytes);
+  context_.reset();
+  ended_.set_value();
+}
+
+Address Activation::allocate(uint64_t bytes) {
+  const Address address = context_->allocate(MemoryKind::Device, bytes);
+  const std::lock_guard lock(mutex_);
+  blocks_[address] = bytes;
+  return address;
+}
+
+void Activation::free(Address address) {
+  std::unique_lock lock(mutex_);
+  const auto block = blocks_.extract(address);
+  lock.unlock();
+  if (block) context_->free(MemoryKind::Device, address, block.mapped());
+}
+
+std::vector<LoadedImage> Activation::imagesOf(int32_t registration) {
+  const std::lock_guard lock(mutex_);
+  const auto found = images_.find(registration);
+  return found == images_.end() ? std::vector<LoadedImage>() : found->second;
+}
+
+bool Activation::load(int32_t registration, size_t slot, const std::vector<std::byte>& image,
+                      std::string manifest, threads::Id owner) {
+  const std::lock_guard loading(loadMutex_);
+  if (imagesOf(registration).size() != slot) return false;
+  std::shared_ptr<Module> module = context_->load(image);
+
+  const std::lock_guard lock(mutex_);
+  // A dead owner's registration may be gone already, and then nobody would unload this.
+  if (!threads::isAlive(owner)) return false;
+  images_[registration].push_back({std::move(module), std::move(manifest)});
+  return true;
+}
+
+std::vector<LoadedImage> Activation::takeImagesOf(int32_t registration) {
+  const std::lock_guard lock(mutex_);
+  auto entry = images_.extract(registration);
+  return entry ? std::move(entry.mapped()) : std::vector<LoadedImage>();
+}
+
+size_t Activation::moduleCount() {
+  const std::lock_guard lock(mutex_);
+  return images_.size();
+}
+
+}  // namespace offload

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "backend.h"
+#include "runtime/threads.h"
+
+namespace offload {
+
+// A module's first image, or a later one with more template instances.
+struct LoadedImage {
+  std::shared_ptr<Module> module;
+  std::string manifest;  // opaque here; it spares other threads the compile
+};
+
+// All that a device got from its driver between one start and the next shutdown. Whoever lets go of
+// it last gives everything back, so a call that races with a shutdown leaks nothing.
+class Activation {
+ public:
+  explicit Activation(std::shared_ptr<Context> context) : context_(std::move(context)) {}
+  ~Activation();
+  Activation(const Activation&) = delete;
+  Activation& operator=(const Activation&) = delete;
+
+  const std::shared_ptr<Context>& context() const { return context_; }
+  // Call once. Ready when the destructor has done its work.
+  std::future<void> ended() { return ended_.get_future(); }
+
+  Address allocate(uint64_t bytes);
+  void free(Address address);
+
+  std::vector<LoadedImage> imagesOf(int32_t registration);
+  // Loads nothing, and returns false, if another thread has filled `slot` meanwhile.
+  bool load(int32_t registration, size_t slot, const std::vector<std::byte>& image,
+            std::string manifest, threads::Id owner);
+  std::vector<LoadedImage> takeImagesOf(int32_t registration);
+  size_t moduleCount();
+
+ private:
+  std::shared_ptr<Context> context_;
+  std::promise<void> ended_;
+  std::mutex loadMutex_;  // held across the driver's load, and taken before `mutex_`
+  std::mutex mutex_;
+  std::unordered_map<Address, uint64_t> blocks_;
+  std::map<int32_t, std::vector<LoadedImage>> images_;
+};
+
+}  // namespace offload

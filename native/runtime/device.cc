@@ -1,0 +1,136 @@
+#include "runtime/device.h"
+
+#include <string>
+#include <utility>
+
+#include "platform/thread.h"
+
+namespace offload {
+namespace {
+
+constexpr int kMostQueues = 2048;  // lib/commands/writer.ts reserves room to wait for them all
+std::atomic<int> queueCount{0};
+
+std::shared_future<void> readyFuture() {
+  std::promise<void> promise;
+  promise.set_value();
+  return promise.get_future();
+}
+
+}  // namespace
+
+Device::Device(Backend& backend, uint32_t ordinal)
+    : backend_(backend),
+      ordinal_(ordinal),
+      index_(heap::allocate(sizeof(Header) / sizeof(int32_t))),
+      header_(heap::at<Header>(index_)),
+      shutdownOver_(readyFuture()) {
+  header_.self = this;
+}
+
+void Device::start() {
+  const std::lock_guard starting(startMutex_);
+  // Only a start leaves the stopped state, so this holds once it has been seen.
+  while (header_.state != kStopped) {
+    if (header_.state == kRunning) return;
+    shutdownOver().wait();
+  }
+  auto activation =
+      std::make_shared<Activation>(noticingLoss([&] { return backend_.start(ordinal_); }));
+  const std::lock_guard lock(mutex_);
+  activation_ = std::move(activation);
+  header_.epoch++;
+  header_.state = kRunning;
+}
+
+void Device::beginShutdown() {
+  const std::lock_guard lock(mutex_);
+  if (header_.state != kRunning) return;
+  auto task = std::make_shared<std::packaged_task<void()>>([this] { finishShutdown(); });
+  std::shared_future<void> over = task->get_future();
+  platform::startThread("offload-stop", [task] { (*task)(); });
+  shutdownOver_ = std::move(over);
+  header_.state = kStopping;
+}
+
+void Device::finishShutdown() {
+  for (Queue* queue : queues()) {
+    queue->ring().wait(queue->ring().tail());
+    queue->dropStream();
+  }
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Activation> activation = std::move(activation_);
+  lock.unlock();
+
+  const std::future<void> ended = activation->ended();
+  activation.reset();
+  ended.wait();
+  header_.state = kStopped;
+}
+
+std::shared_future<void> Device::shutdownOver() {
+  const std::lock_guard lock(mutex_);
+  return shutdownOver_;
+}
+
+std::shared_ptr<Activation> Device::activation(int32_t epoch) {
+  const std::lock_guard lock(mutex_);
+  return header_.state == kRunning && header_.epoch == epoch ? activation_ : nullptr;
+}
+
+std::shared_ptr<Context> Device::context() {
+  const std::lock_guard lock(mutex_);
+  if (!activation_) throw Error(Status::StaleHandle, "The device has been shut down.");
+  return activation_->context();
+}
+
+std::optional<Error> Device::lossCause() {
+  const std::lock_guard lock(mutex_);
+  return lossCause_;
+}
+
+failures::Id Device::recordFailure(const Error& error) {
+  if (!error.fatal()) return failures::add(error);
+  const std::lock_guard lock(mutex_);
+  if (!lossCause_) {
+    lossCause_ = error;
+    header_.lost = failures::add(error);
+  }
+  return header_.lost;
+}
+
+Queue& Device::openQueue(const std::function<void()>& notify) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& queue : queues_) {
+    if (queue->tryOpen(notify)) return *queue;
+  }
+  if (queueCount >= kMostQueues) {
+    throw Error(Status::OutOfMemory, "A process can have " + std::to_string(kMostQueues) +
+                                         " queues at once. Close those that are no longer used.");
+  }
+  Queue& queue = *queues_.emplace_back(std::make_unique<Queue>(*this, header_.firstRing));
+  queueCount++;
+  header_.firstRing = queue.ring().index();
+  queue.tryOpen(notify);
+  return queue;
+}
+
+std::vector<Queue*> Device::queues() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Queue*> all;
+  all.reserve(queues_.size());
+  for (const auto& queue : queues_) all.push_back(queue.get());
+  return all;
+}
+
+std::vector<Event> Device::pendingWork(Position (Ring::*end)() const) {
+  std::vector<Event> events;
+  for (Queue* queue : queues()) {
+    Ring& ring = queue->ring();
+    const Position position = (ring.*end)();
+    if (ring.isPending(position)) events.push_back({&ring, position});
+  }
+  return events;
+}
+
+}  // namespace offload

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "backend.h"
+#include "runtime/activation.h"
+#include "runtime/failures.h"
+#include "runtime/janitor.h"
+#include "runtime/queue.h"
+
+namespace offload {
+
+// Starts and shuts down one device for the whole process. Never destroyed.
+class Device {
+ public:
+  Device(Backend& backend, uint32_t ordinal);
+  static Device& at(heap::Index index) { return *heap::at<Header>(index).self; }
+
+  heap::Index index() const { return index_; }
+  const DeviceInfo& info() const { return backend_.devices()[ordinal_]; }
+  Janitor& janitor() { return janitor_; }
+
+  // Blocks while another thread starts the device, or while it shuts down.
+  void start();
+  // The caller holds the device's table lock, so no command is published after this. Returns at
+  // once: the rest does not depend on the caller staying alive.
+  void beginShutdown();
+  // Ready once the last shutdown that began is over.
+  std::shared_future<void> shutdownOver();
+
+  // Null unless the device is running, and has been since `epoch` began.
+  std::shared_ptr<Activation> activation(int32_t epoch);
+  std::shared_ptr<Activation> activation() { return activation(header_.epoch); }
+  // For commands, which also run while a shutdown drains them.
+  std::shared_ptr<Context> context();
+
+  failures::Id lost() const { return header_.lost; }
+  std::optional<Error> lossCause();
+  // Marks the device lost if the error is fatal.
+  failures::Id recordFailure(const Error& error);
+  // Runs driver calls, in which an earlier kernel's fault may surface.
+  template <class Body>
+  auto noticingLoss(const Body& body) {
+    try {
+      return body();
+    } catch (const Error& error) {
+      if (!error.fatal()) throw;
+      recordFailure(error);
+      throw Error(Status::DeviceLost, error.what());
+    }
+  }
+
+  Queue& openQueue(const std::function<void()>& notify);
+  // Each queue's pending work: all of it, or as far as `end` says.
+  std::vector<Event> pendingWork(Position (Ring::*end)() const = &Ring::tail);
+
+ private:
+  enum State : int32_t { kStopped, kRunning, kStopping };
+
+  // lib/commands/device-state.ts has the same layout.
+  struct Header {
+    std::atomic<int32_t> state;
+    std::atomic<int32_t> epoch;  // counts starts
+    std::atomic<failures::Id> lost;
+    std::atomic<heap::Index> firstRing;
+    Device* self;
+  };
+
+  void finishShutdown();
+  std::vector<Queue*> queues();
+
+  Backend& backend_;
+  uint32_t ordinal_;
+  heap::Index index_;
+  Header& header_;
+  Janitor janitor_;
+
+  std::mutex startMutex_;  // held across the driver's start, and taken before `mutex_`
+  std::mutex mutex_;
+  std::shared_ptr<Activation> activation_;
+  std::shared_future<void> shutdownOver_;
+  std::vector<std::unique_ptr<Queue>> queues_;
+  std::optional<Error> lossCause_;
+};
+
+}  // namespace offload

@@ -1,0 +1,115 @@
+#include "runtime/execute.h"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace offload {
+namespace {
+
+uint64_t whole(double value) { return static_cast<uint64_t>(value); }
+
+failures::Id poisonOf(Cell cell) {
+  return cell == 0 ? 0 : heap::word(cell).load(std::memory_order_relaxed);
+}
+
+void setPoison(Cell cell, failures::Id failure) {
+  if (cell != 0) heap::word(cell).store(failure, std::memory_order_relaxed);
+}
+
+std::byte* hostOf(const TransferCommand& command) {
+  return reinterpret_cast<std::byte*>(whole(command.host));
+}
+
+std::byte* relayOf(const TransferCommand& command) {
+  return hostOf(command) + whole(command.bytes);
+}
+
+failures::Id transfer(const TransferCommand& command, Stream& stream) {
+  const bool upload = command.opcode == Opcode::Upload;
+  failures::Id inherited = 0;
+  if (command.has(Command::kRelayed)) std::memcpy(&inherited, relayOf(command), sizeof inherited);
+  if (inherited == 0 && !upload) inherited = poisonOf(command.cell);
+  if (inherited != 0) return inherited;
+
+  if (command.has(Command::kOverwrites)) setPoison(command.cell, 0);
+  if (command.bytes == 0) return 0;
+  const Transfer transfer{whole(command.device), hostOf(command),
+                          whole(command.bytes),  whole(command.rows),
+                          whole(command.pitch),  command.has(Command::kPinned)};
+  if (upload) {
+    stream.upload(transfer);
+  } else {
+    stream.download(transfer);
+  }
+  return 0;
+}
+
+failures::Id copy(const CopyCommand& command, Stream& stream) {
+  if (const failures::Id inherited = poisonOf(command.sourceCell)) return inherited;
+  if (command.has(Command::kOverwrites)) setPoison(command.targetCell, 0);
+  stream.copy(whole(command.target), whole(command.source), whole(command.bytes));
+  return 0;
+}
+
+failures::Id fill(const FillCommand& command, Stream& stream) {
+  if (command.has(Command::kOverwrites)) setPoison(command.cell, 0);
+  if (command.bytes == 0) return 0;
+  stream.fill(whole(command.target), whole(command.bytes), command.pattern, command.width);
+  return 0;
+}
+
+failures::Id launch(const LaunchCommand& command, Stream& stream) {
+  for (uint32_t i = 0; i < command.cellCount; i++) {
+    if (const failures::Id inherited = poisonOf(std::abs(command.cells()[i]))) return inherited;
+  }
+  stream.launch({reinterpret_cast<Function*>(whole(command.function)), command.grid, command.block,
+                 command.sharedBytes, command.arguments(), command.argumentBytes});
+  return 0;
+}
+
+}  // namespace
+
+failures::Id execute(const Command& command, Stream& stream) {
+  switch (command.opcode) {
+    case Opcode::Upload:
+    case Opcode::Download:
+      return transfer(command.as<TransferCommand>(), stream);
+    case Opcode::Copy:
+      return copy(command.as<CopyCommand>(), stream);
+    case Opcode::Fill:
+      return fill(command.as<FillCommand>(), stream);
+    case Opcode::Launch:
+      return launch(command.as<LaunchCommand>(), stream);
+    default:
+      return 0;
+  }
+}
+
+void poisonOutputs(const Command& command, failures::Id failure) {
+  switch (command.opcode) {
+    case Opcode::Upload:
+    case Opcode::Download: {
+      const auto& transfer = command.as<TransferCommand>();
+      if (command.opcode == Opcode::Upload) setPoison(transfer.cell, failure);
+      if (command.has(Command::kRelayed)) std::memcpy(relayOf(transfer), &failure, sizeof failure);
+      break;
+    }
+    case Opcode::Copy:
+      setPoison(command.as<CopyCommand>().targetCell, failure);
+      break;
+    case Opcode::Fill:
+      setPoison(command.as<FillCommand>().cell, failure);
+      break;
+    case Opcode::Launch: {
+      const auto& launch = command.as<LaunchCommand>();
+      for (uint32_t i = 0; i < launch.cellCount; i++) {
+        if (launch.cells()[i] < 0) setPoison(-launch.cells()[i], failure);
+      }
+      break;
+    }
+    default:
+      break;
+  }
+}
+
+}  // namespace offload

@@ -1,0 +1,16 @@
+// What each command does to a stream, and how a failure spreads to the memory it was to write.
+#pragma once
+
+#include "backend.h"
+#include "runtime/command.h"
+#include "runtime/failures.h"
+
+namespace offload {
+
+// For Upload, Download, Copy, Fill and Launch. Returns the failure that poisoned the command's
+// input, in which case it was skipped, or zero. Throws what the stream throws.
+failures::Id execute(const Command& command, Stream& stream);
+
+void poisonOutputs(const Command& command, failures::Id failure);
+
+}  // namespace offload

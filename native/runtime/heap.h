@@ -1,0 +1,32 @@
+// Memory that every JavaScript thread sees as an Int32Array. It grows, but never moves or shrinks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "platform/futex.h"
+
+namespace offload::heap {
+
+// Counts 32-bit words from the start of the heap. Zero is never allocated.
+using Index = int32_t;
+
+// lib/shared/heap.ts reads these.
+constexpr Index kSizeWord = 0;
+constexpr Index kDeathsWord = 1;
+
+// Zeroed, on a cache line of its own, and never freed. Throws OutOfMemory.
+Index allocate(int32_t words);
+// The same, but every thread that asks for `name` gets the same words.
+Index named(const std::string& name, int32_t words);
+
+platform::Word& word(Index index);
+size_t byteLength();
+
+template <class T>
+T& at(Index index) {
+  return *reinterpret_cast<T*>(&word(index));
+}
+
+}  // namespace offload::heap

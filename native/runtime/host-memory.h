@@ -1,0 +1,19 @@
+// Pinned and managed blocks, and pinned user memory. Each keeps its context alive, through any
+// shutdown, until it is released.
+#pragma once
+
+#include <cstdint>
+
+#include "backend.h"
+#include "runtime/device.h"
+
+namespace offload::host_memory {
+
+// Both start the device if need be.
+Address allocate(Device& device, MemoryKind kind, uint64_t bytes);
+void pin(Device& device, Address address, uint64_t bytes);
+
+// Frees or unpins, whichever it takes, after the work now queued on any device. Then calls `done`.
+void release(Device& device, Address address, std::function<void()> done);
+
+}  // namespace offload::host_memory

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+#include "runtime/command.h"
+#include "runtime/heap.h"
+
+namespace offload {
+
+// A queue's commands, and how far they have got. One JavaScript thread writes, one native thread
+// reads, and anyone may wait. A ring is never destroyed and its positions never restart, so a
+// (ring, position) pair stays a valid event after its queue has closed.
+class Ring {
+ public:
+  static constexpr uint32_t kWords = 1 << 18;
+
+  // `next` is the device's previous ring. Throws OutOfMemory.
+  explicit Ring(heap::Index next);
+  static Ring& at(heap::Index index) { return *heap::at<Header>(index).self; }
+
+  heap::Index index() const { return index_; }
+  Position tail() const { return header_.tail; }
+  Position completed() const { return header_.completed; }
+  // The end of the last published command that touches host memory.
+  Position lastTransfer() const;
+  bool isPending(Position position) const;
+  // False if it timed out.
+  bool waitFor(Position position, std::chrono::milliseconds timeout);
+  void wait(Position position);
+  void wakeReader();
+
+  // For the reader.
+  const Command& commandAt(Position position) const {
+    return heap::at<Command>(header_.commands + static_cast<heap::Index>(position % kWords));
+  }
+  void complete(Position position);
+  bool hasWaiterBy(Position position) const;
+  void setHasReports(bool has) { header_.hasReports = has ? 1 : 0; }
+  // Sleeps until there is a command or `stop`. During a nap, only a waiter wakes the reader: that
+  // spares a system call for each command of a burst.
+  void sleep(bool napFirst, const std::atomic<bool>& stop);
+
+ private:
+  enum ReaderState : int32_t { kRunning, kNapping, kAsleep };
+
+  // lib/commands/ring.ts has the same layout. Writer and reader keep to their own cache lines.
+  struct Header {
+    heap::Index commands;
+    heap::Index next;
+    Ring* self;
+    alignas(64) std::atomic<Position> tail;
+    std::atomic<Position> lastTransfer;
+    double transfersLow, transfersHigh;
+    alignas(64) std::atomic<Position> completed;
+    std::atomic<int32_t> hasReports;
+    alignas(64) platform::Word reader;
+  };
+
+  heap::Index index_;
+  Header& header_;
+  std::mutex mutex_;
+  std::condition_variable progressed_;
+  std::atomic<bool> hasWaiters_{false};
+  std::atomic<Position> earliestWaited_{0};
+};
+
+// Whether `position` has reached `goal`, for two that are less than a ring apart.
+inline bool reached(Position position, Position goal) {
+  return static_cast<int32_t>(position - goal) >= 0;
+}
+
+struct Event {
+  Ring* ring;
+  Position position;
+};
+
+}  // namespace offload

@@ -1,0 +1,67 @@
+#include "runtime/threads.h"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <unordered_set>
+
+namespace offload::threads {
+namespace {
+
+// A lock word is zero, or its owner shifted left with this bit for "someone is asleep on it".
+constexpr int32_t kContended = 1;
+// A dead owner wakes nobody, so waiters look up now and then.
+constexpr std::chrono::milliseconds kOwnerCheck{10};
+
+struct Registry {
+  std::mutex mutex;
+  std::unordered_set<Id> alive;
+  Id last = 0;
+};
+
+Registry& registry() {
+  static auto* instance = new Registry();
+  return *instance;
+}
+
+std::atomic<bool> exiting{false};
+
+}  // namespace
+
+Id add() {
+  const std::lock_guard lock(registry().mutex);
+  registry().alive.insert(++registry().last);
+  return registry().last;
+}
+
+void markEnded(Id thread) {
+  const std::lock_guard lock(registry().mutex);
+  registry().alive.erase(thread);
+  heap::word(heap::kDeathsWord)++;
+}
+
+bool isAlive(Id thread) {
+  const std::lock_guard lock(registry().mutex);
+  return registry().alive.count(thread) != 0;
+}
+
+bool lock(heap::Index word, Id thread) {
+  platform::Word& state = heap::word(word);
+  for (;;) {
+    int32_t seen = state;
+    const Id owner = seen >> 1;
+    // No user code runs under a lock, so a thread that finds its own id abandoned it.
+    if (owner == 0 || owner == thread || !isAlive(owner)) {
+      if (state.compare_exchange_strong(seen, thread << 1 | kContended)) return owner != 0;
+    } else if (state.compare_exchange_strong(seen, seen | kContended)) {
+      platform::waitOn(state, seen | kContended, kOwnerCheck);
+    }
+  }
+}
+
+void wakeLockWaiter(heap::Index word) { platform::wakeOne(heap::word(word)); }
+
+void markProcessExiting() { exiting = true; }
+bool processExiting() { return exiting; }
+
+}  // namespace offload::threads
