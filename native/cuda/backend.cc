@@ -1,0 +1,77 @@
+#include "backend.h"
+
+#include <string>
+
+#include "cuda/context.h"
+#include "cuda/driver.h"
+
+namespace offload {
+namespace cuda {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const Driver& driver) : driver_(driver) {
+    int count = 0;
+    driver_.check(driver_.cuDeviceGetCount(&count), "count the GPUs");
+    if (count == 0) throw Error(Status::NoDevice, "CUDA_ERROR_NO_DEVICE (the driver shows no GPU)");
+    for (int ordinal = 0; ordinal < count; ordinal++) addDevice(ordinal);
+  }
+
+  const std::vector<DeviceInfo>& devices() const override { return devices_; }
+
+  std::unique_ptr<Context> start(uint32_t ordinal) override {
+    return startContext(driver_, gpus_.at(ordinal), managed_);
+  }
+
+ private:
+  void addDevice(int ordinal) {
+    const auto check = [&](Result result) { driver_.check(result, "describe a GPU"); };
+    DeviceHandle handle = 0;
+    check(driver_.cuDeviceGet(&handle, ordinal));
+    const auto get = [&](DeviceAttribute attribute) {
+      int value = 0;
+      check(driver_.cuDeviceGetAttribute(&value, attribute, handle));
+      return static_cast<uint32_t>(value);
+    };
+    char name[256] = {};
+    size_t totalMemory = 0;
+    check(driver_.cuDeviceGetName(name, sizeof name - 1, handle));
+    check(driver_.cuDeviceTotalMem_v2(&totalMemory, handle));
+
+    using A = DeviceAttribute;
+    DeviceInfo& info = devices_.emplace_back();
+    info.name = name;
+    info.architecture =
+        "sm_" + std::to_string(get(A::CapabilityMajor)) + std::to_string(get(A::CapabilityMinor));
+    info.totalMemory = totalMemory;
+    info.multiprocessors = get(A::Multiprocessors);
+    info.warpSize = get(A::WarpSize);
+    info.maxThreadsPerBlock = get(A::MaxThreadsPerBlock);
+    info.maxSharedBytes = get(A::MaxSharedBytesOptIn);
+    info.maxBlock = {get(A::MaxBlockX), get(A::MaxBlockY), get(A::MaxBlockZ)};
+    info.maxGrid = {get(A::MaxGridX), get(A::MaxGridY), get(A::MaxGridZ)};
+    gpus_.push_back({handle, info.maxSharedBytes, get(A::MaxPitch)});
+  }
+
+  const Driver& driver_;
+  std::vector<DeviceInfo> devices_;
+  std::vector<Gpu> gpus_;
+  ManagedRanges managed_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Backend> openCudaBackend(const BackendOptions& options) {
+  // The name without a version belongs to a toolkit's stub.
+  const auto& driver =
+      cuda::Driver::open(options.library.empty() ? "libcuda.so.1" : options.library);
+  try {
+    return std::make_unique<cuda::CudaBackend>(driver);
+  } catch (const Error& error) {
+    throw Error(Status::NoDevice, error.what());
+  }
+}
+
+}  // namespace offload
