@@ -1,0 +1,166 @@
+#include "cpu/kernel.h"
+
+#include <algorithm>
+#include <chrono>
+#include <csetjmp>
+#include <string>
+
+#include "cpu/pool.h"
+#include "platform/system.h"
+
+namespace offload::cpu {
+namespace {
+
+using offload_abi::Fault;
+using offload_abi::Index;
+
+// A launch shorter than this is over before a sleeping thread could join in.
+constexpr float kBriefNanoseconds = 20'000;
+// Work is handed out in no more pieces than this for each core.
+constexpr uint64_t kPiecesPerCore = 128;
+
+uint64_t volume(const Dim3& size) { return uint64_t{size[0]} * size[1] * size[2]; }
+
+struct Attempt : offload_abi::Work {
+  Fault* fault;
+  std::jmp_buf exit;
+};
+
+// Kernels are built without exceptions, and as on a GPU a fault runs no destructor.
+[[noreturn]] void leaveKernel(offload_abi::Work* work, const Fault* fault) {
+  auto* attempt = static_cast<Attempt*>(work);
+  *attempt->fault = *fault;
+  std::longjmp(attempt->exit, 1);  // NOLINT(cert-err52-cpp)
+}
+
+// False if a thread failed, which `fault` then describes.
+bool runBlocks(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
+               uint64_t count, Fault& fault) {
+  Attempt attempt;
+  attempt.grid = {launch.grid[0], launch.grid[1], launch.grid[2]};
+  attempt.block = {launch.block[0], launch.block[1], launch.block[2]};
+  attempt.arguments = launch.arguments;
+  attempt.firstBlock = first;
+  attempt.blockCount = count;
+  attempt.fail = leaveKernel;
+  attempt.fault = &fault;
+  if (setjmp(attempt.exit) != 0) return false;  // NOLINT(cert-err52-cpp)
+  kernel.run(&attempt);
+  return true;
+}
+
+std::string describe(const Index& index) {
+  return "(" + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " +
+         std::to_string(index.z) + ")";
+}
+
+[[noreturn]] void throwFault(const offload_abi::Kernel& kernel, const Fault& fault) {
+  std::string message = std::string("Kernel ") + kernel.name + " failed in block " +
+                        describe(fault.block) + ", thread " + describe(fault.thread) + ": " +
+                        fault.reason;
+  if (fault.expression != nullptr) {
+    message += std::string(" at ") + fault.file + ":" + std::to_string(fault.line) + ": " +
+               fault.expression;
+  }
+  throw Error(Status::KernelFault, message + ".");
+}
+
+void runAlone(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
+              uint64_t count) {
+  Fault fault;
+  if (!runBlocks(kernel, launch, first, count, fault)) throwFault(kernel, fault);
+}
+
+class SharedLaunch final : public SharedWork {
+ public:
+  SharedLaunch(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
+               uint64_t end)
+      : SharedWork(first, end, 1 + (end - first) / (kPiecesPerCore * coreCount())),
+        kernel_(kernel),
+        launch_(launch) {}
+
+  void throwIfFailed() const {
+    if (failed_) throwFault(kernel_, fault_);
+  }
+
+  // As the launching thread found it; 0 if the others left it nothing.
+  float nanosecondsPerThread() const {
+    if (ownBlocks_ == 0) return 0;
+    return ownTime_.count() / static_cast<float>(ownBlocks_) /
+           static_cast<float>(volume(launch_.block));
+  }
+
+ private:
+  void perform(uint64_t first, uint64_t count, bool byOwner) noexcept override {
+    const auto start = std::chrono::steady_clock::now();
+    Fault fault;
+    if (!runBlocks(kernel_, launch_, first, count, fault)) {
+      cancel();
+      if (!failed_.exchange(true)) fault_ = fault;
+    }
+    if (!byOwner) return;
+    ownTime_ += std::chrono::steady_clock::now() - start;
+    ownBlocks_ += count;
+  }
+
+  const offload_abi::Kernel& kernel_;
+  const Launch& launch_;
+  std::atomic<bool> failed_{false};
+  Fault fault_{};
+  std::chrono::duration<float, std::nano> ownTime_{0};
+  uint64_t ownBlocks_ = 0;
+};
+
+}  // namespace
+
+Kernel::Kernel(const offload_abi::Kernel& compiled) : compiled_(compiled) {
+  const uint32_t bound = compiled.launchBound == 0 ? kMaxThreadsPerBlock : compiled.launchBound;
+  info_.maxThreadsPerBlock = std::min(bound, kMaxThreadsPerBlock);
+  info_.maxDynamicSharedBytes = kMaxSharedBytes;
+}
+
+void Kernel::launch(const Launch& launch) {
+  if (launch.argumentBytes < compiled_.argumentBytes) {
+    throw Error(Status::InvalidArgument, std::string("Kernel ") + compiled_.name + " takes " +
+                                             std::to_string(compiled_.argumentBytes) +
+                                             " bytes of arguments, but got " +
+                                             std::to_string(launch.argumentBytes) + ".");
+  }
+  const uint64_t blocks = volume(launch.grid);
+  if (blocks == 1 || coreCount() == 1) {
+    runAlone(compiled_, launch, 0, blocks);
+    return;
+  }
+  const float expected = nanosecondsPerThread_.load(std::memory_order_relaxed) *
+                         static_cast<float>(blocks) * static_cast<float>(volume(launch.block));
+  if (expected == 0 || expected > kBriefNanoseconds) {
+    share(launch, 0, blocks);
+    return;
+  }
+
+  // New arguments can make a brief kernel long. A precise clock would cost more than the launch,
+  // but a coarse one ticks during long work, and seldom during brief work.
+  const int64_t start = platform::coarseTime();
+  const uint64_t trial = blocks / 16;
+  if (trial > 0) {
+    runAlone(compiled_, launch, 0, trial);
+    if (platform::coarseTime() != start) {
+      share(launch, trial, blocks);
+      return;
+    }
+  }
+  runAlone(compiled_, launch, trial, blocks - trial);
+  if (platform::coarseTime() != start) nanosecondsPerThread_.store(0, std::memory_order_relaxed);
+}
+
+void Kernel::share(const Launch& launch, uint64_t firstBlock, uint64_t endBlock) {
+  SharedLaunch shared(compiled_, launch, firstBlock, endBlock);
+  shared.finish();
+  shared.throwIfFailed();
+  // Forgetting slowly keeps a kernel that is brief and long by turns on all cores.
+  const float remembered = nanosecondsPerThread_.load(std::memory_order_relaxed) * 0.75F;
+  nanosecondsPerThread_.store(std::max(remembered, shared.nanosecondsPerThread()),
+                              std::memory_order_relaxed);
+}
+
+}  // namespace offload::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "backend.h"
+#include "cpu/prelude/abi.h"
+
+namespace offload::cpu {
+
+// Those of a GPU, so that a launch that it would refuse is refused here too.
+constexpr uint32_t kMaxThreadsPerBlock = 1024;
+constexpr uint32_t kMaxSharedBytes = 48 << 10;
+
+class Kernel final : public Function {
+ public:
+  explicit Kernel(const offload_abi::Kernel& compiled);
+
+  const FunctionInfo& info() const override { return info_; }
+  // Runs every block. Throws KernelFault, after which the device is still usable.
+  void launch(const Launch& launch);
+
+ private:
+  void share(const Launch& launch, uint64_t firstBlock, uint64_t endBlock);
+
+  const offload_abi::Kernel& compiled_;
+  FunctionInfo info_;
+  // From recent launches, or 0 if it must be measured. It only decides who does the work.
+  std::atomic<float> nanosecondsPerThread_{0};
+};
+
+}  // namespace offload::cpu

@@ -1,0 +1,113 @@
+#include "cpu/stream.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "cpu/kernel.h"
+#include "cpu/pool.h"
+
+namespace offload::cpu {
+namespace {
+
+// Less than this is copied before a sleeping thread could join in.
+constexpr uint64_t kPieceBytes = uint64_t{512} << 10;
+constexpr uint64_t kLineBytes = 64;
+
+// Calls body(first, count) over `count` items of `itemBytes` each, on several cores if that pays.
+template <class Body>
+void spread(uint64_t count, uint64_t itemBytes, const Body& body) {
+  class Pieces final : public SharedWork {
+   public:
+    Pieces(uint64_t count, uint64_t grain, const Body& body)
+        : SharedWork(0, count, grain), body_(body) {}
+
+   private:
+    void perform(uint64_t first, uint64_t count, bool /*byOwner*/) noexcept override {
+      body_(first, count);
+    }
+    const Body& body_;
+  };
+  if (count * itemBytes < 2 * kPieceBytes) {
+    body(0, count);
+    return;
+  }
+  // One piece for each core: memcpy bypasses the cache only when it is given enough at once.
+  const uint64_t share = (count + coreCount() - 1) / coreCount();
+  Pieces(count, std::max(share, kPieceBytes / itemBytes), body).finish();
+}
+
+void copyRows(std::byte* target, const std::byte* source, uint64_t bytes, uint64_t rows = 1,
+              uint64_t pitch = 0) {
+  if (target == source) return;  // managed memory is its own device copy
+  if (rows == 1) {
+    spread(bytes, 1, [=](uint64_t first, uint64_t count) {
+      std::memcpy(target + first, source + first, count);
+    });
+    return;
+  }
+  spread(rows, std::max(bytes, kLineBytes), [=](uint64_t first, uint64_t count) {
+    for (uint64_t row = first; row < first + count; row++) {
+      std::memcpy(target + row * pitch, source + row * pitch, bytes);
+    }
+  });
+}
+
+// `word` holds the pattern as often as it fits.
+void fillWords(std::byte* target, uint64_t bytes, uint32_t word) {
+  if (word == (word & 0xff) * 0x01010101U) {
+    std::memset(target, static_cast<int>(word & 0xff), bytes);
+    return;
+  }
+  std::array<uint32_t, kLineBytes / sizeof word> line{};
+  line.fill(word);
+  for (; bytes >= kLineBytes; bytes -= kLineBytes, target += kLineBytes) {
+    std::memcpy(target, line.data(), kLineBytes);
+  }
+  std::memcpy(target, line.data(), bytes);
+}
+
+class CpuStream final : public Stream {
+ public:
+  bool immediate() const override { return true; }
+
+  void upload(const Transfer& transfer) override {
+    copyRows(toPointer(transfer.device), transfer.host, transfer.bytes, transfer.rows,
+             transfer.pitch);
+  }
+
+  void download(const Transfer& transfer) override {
+    copyRows(transfer.host, toPointer(transfer.device), transfer.bytes, transfer.rows,
+             transfer.pitch);
+  }
+
+  void copy(Address target, Address source, uint64_t bytes) override {
+    copyRows(toPointer(target), toPointer(source), bytes);
+  }
+
+  void fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) override {
+    uint32_t word = pattern;
+    if (width == 1) word = (pattern & 0xff) * 0x01010101U;
+    if (width == 2) word = (pattern & 0xffff) * 0x00010001U;
+    spread(bytes / width, width, [=](uint64_t first, uint64_t count) {
+      fillWords(toPointer(target + first * width), count * width, word);
+    });
+  }
+
+  void launch(const Launch& launch) override {
+    static_cast<Kernel*>(launch.function)->launch(launch);
+  }
+
+  void synchronize() override {}
+
+  double timestamp() override {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration<double, std::milli>(now).count();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> createStream() { return std::make_unique<CpuStream>(); }
+
+}  // namespace offload::cpu

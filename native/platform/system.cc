@@ -1,0 +1,106 @@
+#include "platform/system.h"
+
+#include <elf.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <ctime>
+#include <fstream>
+#include <stdexcept>
+
+#include "platform/descriptor.h"
+
+namespace offload::platform {
+namespace {
+
+size_t roundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
+size_t pageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+
+// The loader trusts these offsets, and dies of a bus error if they lie past the end.
+void checkSegments(const std::vector<std::byte>& image) {
+  const auto require = [&](uint64_t offset, uint64_t bytes) {
+    if (offset > image.size() || bytes > image.size() - offset) {
+      throw std::runtime_error("it is truncated");
+    }
+  };
+  Elf64_Ehdr header;
+  require(0, sizeof header);
+  std::memcpy(&header, image.data(), sizeof header);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+    throw std::runtime_error("it is not an ELF file");
+  }
+  require(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  for (size_t index = 0; index < header.e_phnum; index++) {
+    Elf64_Phdr segment;
+    std::memcpy(&segment, &image[header.e_phoff + index * sizeof segment], sizeof segment);
+    if (segment.p_filesz > 0) require(segment.p_offset, segment.p_filesz);
+  }
+}
+
+// The loader hands back any library that it already has under the same name, and descriptors are
+// reused. So each path spells a serial number in steps that lead nowhere.
+std::string unusedPathTo(const Descriptor& file) {
+  static std::atomic<uint64_t> loads{0};
+  std::string path = "/proc/self/fd/";
+  for (uint64_t bits = ++loads; bits != 0; bits >>= 1) path += (bits & 1) != 0 ? "./" : "/";
+  return path + std::to_string(file.number());
+}
+
+}  // namespace
+
+uint32_t usableCores() {
+  std::array<cpu_set_t, 8> sets{};  // one holds only 1,024 cores
+  if (sched_getaffinity(getpid(), sizeof sets, sets.data()) != 0) return 1;
+  return static_cast<uint32_t>(std::max(1, CPU_COUNT_S(sizeof sets, sets.data())));
+}
+
+uint64_t physicalMemory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * pageBytes(); }
+
+std::string processorName() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    const size_t colon = line.find(": ");
+    if (line.rfind("model name", 0) == 0 && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  return {};
+}
+
+int64_t coarseTime() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+std::byte* mapPages(size_t bytes) noexcept {
+  if (bytes > SIZE_MAX / 2) return nullptr;
+  const size_t kept = roundUp(bytes, pageBytes());
+  void* mapped = mmap(nullptr, kept + kHugePageBytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  const auto address = reinterpret_cast<uintptr_t>(mapped);
+  const size_t before = roundUp(address, kHugePageBytes) - address;
+  std::byte* start = static_cast<std::byte*>(mapped) + before;
+  if (before > 0) munmap(mapped, before);
+  munmap(start + kept, kHugePageBytes - before);
+  madvise(start, kept, MADV_HUGEPAGE);
+  return start;
+}
+
+void unmapPages(std::byte* start, size_t bytes) noexcept { munmap(start, bytes); }
+
+std::unique_ptr<Library> loadLibrary(const std::vector<std::byte>& image) {
+  checkSegments(image);
+  const Descriptor file(memfd_create("offload-kernels", MFD_CLOEXEC), "no file could hold it");
+  file.writeAll(image.data(), image.size());
+  return std::make_unique<Library>(unusedPathTo(file));
+}
+
+}  // namespace offload::platform
