@@ -1,9 +1,17 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+
+// A sanitizer's runtime must load before Node starts, in the processes that run the tests.
+const preload = process.env.OFFLOAD_TEST_PRELOAD;
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
+    globalSetup: 'test/support/private-cache.js',
+    env: preload ? { LD_PRELOAD: preload } : {},
+    maxWorkers: availableParallelism(),
     testTimeout: 60_000,
+    hookTimeout: 60_000,
     // Node loads the built package itself, as it does for users and for the tests' workers.
     server: { deps: { external: [/\/dist\//] } },
   },

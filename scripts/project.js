@@ -1,0 +1,47 @@
+// What the scripts share. They run before anything is installed, so they import only Node's modules.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+process.chdir(root);
+process.env.PATH = [join(root, 'node_modules/.bin'), process.env.PATH].join(delimiter);
+
+/** How many compilers run at once. */
+export const jobs = Number(process.env.JOBS) || availableParallelism();
+
+export function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+/** Ends the script unless every one of the programs is on the PATH. */
+export function requirePrograms(purpose, ...programs) {
+  const folders = process.env.PATH.split(delimiter);
+  const missing = programs.filter((name) => !folders.some((at) => existsSync(join(at, name))));
+  if (missing.length > 0) fail(`${purpose} needs ${missing.join(' and ')}. Install and try again.`);
+}
+
+/** Runs a program in the project's root, and ends the script if it fails. */
+export function run(program, args, options) {
+  const { status, error } = spawnSync(program, args, { stdio: 'inherit', ...options });
+  if (status !== 0) fail(`${program} failed${error ? `: ${error.message}` : '.'}`);
+}
+
+/** The files at or below the paths that exist, in a fixed order. */
+export function filesIn(...paths) {
+  return paths.filter(existsSync).flatMap((path) => {
+    if (!statSync(path).isDirectory()) return path;
+    const names = readdirSync(path).sort();
+    return filesIn(...names.map((name) => join(path, name)));
+  });
+}
+
+/** Every file that clang-format lays out. Fixtures stay as they were when they were compiled. */
+export function cppFiles() {
+  return filesIn('native', 'lib', 'test', 'bench', 'examples').filter(
+    (file) => /\.(c|cc|h|cu|cuh)$/.test(file) && !file.includes('/fixtures/'),
+  );
+}

@@ -1,0 +1,31 @@
+// Runs tests against an instrumented addon: sanitize.js address|thread [vitest's arguments...]
+import { execFileSync } from 'node:child_process';
+import { fail, run } from './project.js';
+import * as targets from './targets.js';
+
+const RUNTIMES = { address: 'libasan.so', thread: 'libtsan.so' };
+
+const [sanitizer, ...args] = process.argv.slice(2);
+if (!Object.hasOwn(RUNTIMES, sanitizer)) {
+  fail('Usage: npm run test:sanitize -- address|thread [test files...]');
+}
+
+targets.installDependencies();
+targets.buildLibrary();
+targets.buildStandIns();
+const folder = targets.buildDeveloperAddon(sanitizer);
+const query = `-print-file-name=${RUNTIMES[sanitizer]}`;
+const runtime = execFileSync('g++', [query], { encoding: 'utf8' }).trim();
+
+run('vitest', ['run', ...args], {
+  env: {
+    // Node leaks at exit by design, and a CPU device handles its kernels' faults itself.
+    ASAN_OPTIONS: 'detect_leaks=0:handle_segv=0:allocator_may_return_null=1',
+    UBSAN_OPTIONS: 'print_stacktrace=1',
+    // Node is not instrumented, so its own synchronisation is invisible.
+    TSAN_OPTIONS: 'halt_on_error=1:ignore_noninstrumented_modules=1:allocator_may_return_null=1',
+    ...process.env,
+    GPU_OFFLOAD_PREBUILD: folder,
+    OFFLOAD_TEST_PRELOAD: runtime,
+  },
+});
