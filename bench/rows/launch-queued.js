@@ -1,0 +1,18 @@
+import { atMost, compare, inProcess } from '../support/compare.js';
+import { device, OURS } from '../support/device.js';
+import { libomptarget } from '../support/peers.js';
+import { addition, ONE_THREAD } from '../support/small-arrays.js';
+
+const count = 100_000;
+const { add, x, y, z, check } = await addition();
+
+function run(times) {
+  for (let i = 0; i < times; i++) device.queue.launch(add, ONE_THREAD, x, y, z);
+  return device.queue.wait();
+}
+
+await compare(
+  'A queued launch of one thread over three present arrays',
+  await inProcess(OURS, { count, run, check }),
+  atMost(1 / 4, await libomptarget('launch', count)),
+);
