@@ -40,6 +40,12 @@ Napi::Value openBackend(Call call) {
   return result;
 }
 
+Napi::Value openDeviceHandles(Call call) {
+  auto result = Napi::Array::New(call.Env());
+  for (const Device* device : openDevices()) result.Set(result.Length(), device->index());
+  return result;
+}
+
 void startDevice(Call call) { deviceOf(call).start(); }
 
 void beginShutdown(Call call) { deviceOf(call).beginShutdown(); }
@@ -59,6 +65,7 @@ Napi::Value lossCause(Call call) {
 
 void exportDevices(Napi::Object exports) {
   define<openBackend>(exports, "openBackend");
+  define<openDeviceHandles>(exports, "openDeviceHandles");
   define<startDevice>(exports, "startDevice");
   define<beginShutdown>(exports, "beginShutdown");
   define<shutdownOver>(exports, "shutdownOver");

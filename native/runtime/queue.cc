@@ -60,8 +60,10 @@ void Queue::waitForTransfers() {
   const Position last = ring_.lastTransfer();
   int pollsLeft = kPollsAtExit;
   while (!ring_.waitFor(last, kPoll)) {
-    // No further command starts once the process is exiting, and a kernel may never end.
-    if (threads::processExiting() && (!batchHasTransfer_ || --pollsLeft == 0)) return;
+    if (!threads::processExiting()) continue;
+    // A kernel may never end, so an exit waits only for a transfer that has begun.
+    abandoned_ = true;
+    if (!batchHasTransfer_ || --pollsLeft == 0) return;
   }
 }
 
@@ -71,11 +73,13 @@ void Queue::dropStream() {
   context_.reset();
 }
 
+bool Queue::mustStop() const { return abandoned_ || threads::processExited(); }
+
 void Queue::run() {
   for (;;) {
     const bool closing = closing_;
     runPublished();
-    if (threads::processExiting()) return;
+    if (mustStop()) return;
     if (closing) break;
     ring_.sleep(!lastWasAwaited_, closing_);
   }
@@ -93,7 +97,7 @@ void Queue::runPublished() {
     const bool leavesTransfers = command.opcode == Opcode::Launch && batchHasTransfer_;
     if (leavesTransfers || command.opcode == Opcode::Wait) finishBatch(position);
     if (isTransfer(command)) batchHasTransfer_ = true;
-    if (threads::processExiting()) return;
+    if (mustStop()) return;
 
     position += command.words;
     lastWasAwaited_ = command.has(Command::kAwaited);

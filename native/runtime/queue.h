@@ -42,6 +42,7 @@ class Queue {
   void dropStream();
 
  private:
+  bool mustStop() const;
   void run();
   void runPublished();
   void runCommand(const Command& command, Position end);
@@ -55,6 +56,7 @@ class Queue {
   Ring ring_;
   std::atomic<bool> inUse_{false};
   std::atomic<bool> closing_{false};
+  std::atomic<bool> abandoned_{false};
   std::atomic<bool> watching_{false};
   std::atomic<Position> watched_{0};
   std::atomic<bool> batchHasTransfer_{false};

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <mutex>
 #include <unordered_set>
 
@@ -25,6 +26,7 @@ Registry& registry() {
 }
 
 std::atomic<bool> exiting{false};
+std::atomic<bool> exited{false};
 
 }  // namespace
 
@@ -45,14 +47,14 @@ bool isAlive(Id thread) {
   return registry().alive.count(thread) != 0;
 }
 
-bool lock(heap::Index word, Id thread) {
+void lock(heap::Index word, Id thread) {
   platform::Word& state = heap::word(word);
   for (;;) {
     int32_t seen = state;
     const Id owner = seen >> 1;
     // No user code runs under a lock, so a thread that finds its own id abandoned it.
     if (owner == 0 || owner == thread || !isAlive(owner)) {
-      if (state.compare_exchange_strong(seen, thread << 1 | kContended)) return owner != 0;
+      if (state.compare_exchange_strong(seen, thread << 1 | kContended)) return;
     } else if (state.compare_exchange_strong(seen, seen | kContended)) {
       platform::waitOn(state, seen | kContended, kOwnerCheck);
     }
@@ -61,7 +63,12 @@ bool lock(heap::Index word, Id thread) {
 
 void wakeLockWaiter(heap::Index word) { platform::wakeOne(heap::word(word)); }
 
-void markProcessExiting() { exiting = true; }
+void markProcessExiting() {
+  // Registered last, so it runs before any driver's own handler.
+  if (!exiting.exchange(true)) static_cast<void>(std::atexit([] { exited = true; }));
+}
+
+bool processExited() { return exited; }
 bool processExiting() { return exiting; }
 
 }  // namespace offload::threads

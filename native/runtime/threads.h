@@ -14,11 +14,13 @@ Id add();
 void markEnded(Id thread);
 bool isAlive(Id thread);
 
-// Blocks until `thread` owns the lock. True when its last owner left without unlocking.
-bool lock(heap::Index word, Id thread);
+// Blocks until `thread` owns the lock.
+void lock(heap::Index word, Id thread);
 void wakeLockWaiter(heap::Index word);
 
+// Exit listeners may still run commands after this. Those end only once exit() itself has begun.
 void markProcessExiting();
 bool processExiting();
+bool processExited();
 
 }  // namespace offload::threads

@@ -1,0 +1,171 @@
+// Tells each caller of a queue how its own commands went, so a late failure is neither lost nor
+// blamed on another.
+import { type OffloadError, toOffloadError, warn } from '../native/errors.js';
+import { nativeQueues, type Report } from '../native/queues.js';
+import { Fifo } from './fifo.js';
+import { reached } from './ring.js';
+
+/** Which failures a caller hears of. "Stray" ones come from commands that nobody awaited. */
+export const enum Waiting {
+  No,
+  /** For a Device call. */
+  Own,
+  /** For a queue's wait or a region's end, which take a stray failure off the queue. */
+  OwnAndStray,
+  /** For an event, which leaves a stray failure for the next wait as well. */
+  PeekAtStray,
+}
+
+interface Waiter {
+  readonly start: number;
+  readonly end: number;
+  readonly waiting: Waiting;
+  readonly resolve: () => void;
+  readonly reject: (error: OffloadError) => void;
+}
+
+/** A timestamp command. */
+export interface Stamp {
+  readonly position: number;
+  /** `time` is as performance.now(), or NaN if the command failed. */
+  readonly onDone: (time: number) => void;
+}
+
+interface Stray {
+  readonly position: number;
+  readonly error: OffloadError;
+}
+
+/** Long enough for the wait that a program usually makes. */
+const WARNING_DELAY_MS = 1000;
+
+const unheard = new Map<Stray, NodeJS.Timeout>();
+
+function markHeard(stray: Stray): void {
+  clearTimeout(unheard.get(stray));
+  unheard.delete(stray);
+  if (unheard.size === 0) process.off('beforeExit', warnOfUnheard);
+}
+
+function warnOf(stray: Stray): void {
+  markHeard(stray);
+  warn(stray.error.code, `A queued command failed, and nothing waited for it: ${stray.error.message}`);
+}
+
+function warnOfUnheard(): void {
+  for (const stray of unheard.keys()) warnOf(stray);
+}
+
+function warnUnlessHeard(stray: Stray): void {
+  if (unheard.size === 0) process.on('beforeExit', warnOfUnheard);
+  unheard.set(stray, setTimeout(warnOf, WARNING_DELAY_MS, stray).unref());
+}
+
+const errorOf = (report: Report): OffloadError =>
+  toOffloadError(nativeQueues.describeFailure(report.failure));
+
+let clockOffset: number | undefined;
+
+function asPerformanceTime(time: number): number {
+  clockOffset ??= performance.now() - Number(process.hrtime.bigint()) / 1e6;
+  return time + clockOffset;
+}
+
+export class Outcomes {
+  readonly #waiters = new Fifo<Waiter>();
+  readonly #failures = new Fifo<Report>();
+  readonly #stamps = new Fifo<Stamp>();
+  readonly #times = new Map<number, number>();
+  /** The first since the last wait. */
+  #stray: Stray | undefined;
+  #unheard: Stray | undefined;
+
+  /** Where the earliest caller waits. */
+  get nextAwaited(): number | undefined {
+    return this.#waiters.first?.end;
+  }
+
+  /** For the commands after `start`, up to `end`. */
+  promise(start: number, end: number, waiting: Waiting): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const waiter = { start, end, waiting, resolve, reject };
+      if (waiting !== Waiting.PeekAtStray) this.#waiters.push(waiter);
+      else this.#waiters.insert(waiter, (other) => reached(end, other.end));
+    });
+  }
+
+  expect(stamp: Stamp): void {
+    this.#stamps.push(stamp);
+  }
+
+  receive(reports: readonly Report[]): void {
+    for (const report of reports) {
+      if (report.failure === 0) this.#times.set(report.position, report.time);
+      else this.#failures.push(report);
+    }
+  }
+
+  /** Every report up to `completed` has been received. */
+  settle(completed: number): void {
+    for (let waiter = this.#waiters.first; waiter; waiter = this.#waiters.first) {
+      if (!reached(completed, waiter.end)) break;
+      this.#waiters.shift();
+      const error = this.#errorFor(waiter);
+      if (error) waiter.reject(error);
+      else waiter.resolve();
+    }
+    const next = this.#waiters.first;
+    this.#leaveStray(next && reached(completed, next.start) ? next.start : completed);
+  }
+
+  /** Apart from `settle`, since it may run a tool's callbacks. */
+  deliverStamps(completed: number): void {
+    for (let stamp = this.#stamps.first; stamp; stamp = this.#stamps.first) {
+      if (!reached(completed, stamp.position)) return;
+      this.#stamps.shift();
+      const time = this.#times.get(stamp.position) ?? NaN;
+      this.#times.delete(stamp.position);
+      stamp.onDone(asPerformanceTime(time));
+    }
+  }
+
+  takeStray(): OffloadError | undefined {
+    const stray = this.#stray;
+    this.#stray = undefined;
+    if (stray && this.#unheard) markHeard(this.#unheard);
+    return stray?.error;
+  }
+
+  #errorFor({ start, end, waiting }: Waiter): OffloadError | undefined {
+    this.#leaveStray(start);
+    const report = this.#takeFailures(end);
+    const own = report && errorOf(report);
+    if (waiting === Waiting.OwnAndStray) return this.takeStray() ?? own;
+    const stray = waiting === Waiting.PeekAtStray ? this.#stray : undefined;
+    if (stray === undefined || !reached(end, stray.position)) return own;
+    markHeard(stray);
+    return stray.error;
+  }
+
+  #leaveStray(upTo: number): void {
+    const report = this.#takeFailures(upTo);
+    if (report === undefined) return;
+    const stray = { position: report.position, error: errorOf(report) };
+    this.#stray ??= stray;
+    // On a queue that is never waited for, each warning clears the way for the next.
+    if (this.#unheard && unheard.has(this.#unheard)) return;
+    this.#unheard = stray;
+    warnUnlessHeard(stray);
+  }
+
+  /** Removes the failures up to a position, and returns the first. */
+  #takeFailures(upTo: number): Report | undefined {
+    const first = this.#failures.first;
+    if (first === undefined || !reached(upTo, first.position)) return undefined;
+    for (let next: Report | undefined = first; next; next = this.#failures.first) {
+      if (!reached(upTo, next.position)) break;
+      this.#failures.shift();
+    }
+    return first;
+  }
+}

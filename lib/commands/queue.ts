@@ -1,0 +1,152 @@
+// One thread's end of a ring: room in it, the host memory that it uses, and its completions.
+import { nativeQueues } from '../native/queues.js';
+import { refreshHeap } from '../shared/heap.js';
+import { thisThread } from '../shared/thread.js';
+import { KeptBuffers } from './kept-buffers.js';
+import { Wait } from './layout.js';
+import { Outcomes, type Waiting } from './outcomes.js';
+import {
+  blockUntilDone,
+  completedOf,
+  forgetFinishedTransfers,
+  hasReports,
+  isPending,
+  RING_WORDS,
+  tailOf,
+  wakeReader,
+} from './ring.js';
+
+/** As native/runtime/device.cc has it. */
+const MOST_QUEUES = 2048;
+/** A call may wait for every other ring, and skip the end of its own to fit its largest command. */
+const SPARE_WORDS = MOST_QUEUES * Wait.Words + 16384;
+/** A loop that never yields still lets go of host memory after about this many bytes. */
+const BYTES_BETWEEN_SWEEPS = 1 << 20;
+const BYTES_PER_KEPT = 1 << 12;
+
+export class CommandQueue {
+  /** Zero until the first command, so an unused queue costs no thread. */
+  ring = 0;
+  readonly outcomes = new Outcomes();
+  readonly #device: number;
+  readonly #kept = new KeptBuffers();
+  #bytesSinceSweep = 0;
+  /** The ring is known to be free up to here. */
+  #limit = 0;
+  #watched: number | undefined;
+  #closing = false;
+
+  constructor(device: number) {
+    this.#device = device;
+  }
+
+  get isIdle(): boolean {
+    return this.ring === 0 || !isPending(this.ring, tailOf(this.ring));
+  }
+
+  /** Blocks while the ring lacks room. It runs no user code, and is called with no lock held. */
+  reserve(count: number): void {
+    if (this.ring === 0) this.#open();
+    const needed = count + SPARE_WORDS;
+    if (((this.#limit - tailOf(this.ring)) | 0) < needed) this.#makeRoom(needed);
+  }
+
+  /** `object` outlives the commands up to `position`. */
+  keep(object: object, bytes: number, position: number): void {
+    this.#bytesSinceSweep += bytes + BYTES_PER_KEPT;
+    if (this.#bytesSinceSweep > BYTES_BETWEEN_SWEEPS) {
+      this.#bytesSinceSweep = 0;
+      this.#kept.release(completedOf(this.ring));
+    }
+    this.#kept.keep(object, position);
+  }
+
+  /** After a publish that nobody awaits. Pending work keeps the process alive all the same. */
+  submit(): void {
+    wakeReader(this.ring, false);
+    if (this.#watched === undefined) this.#watch();
+  }
+
+  /** Settles once the commands after `start`, up to `end`, are done. */
+  promise(start: number, end: number, waiting: Waiting): Promise<void> {
+    const promise = this.outcomes.promise(start, end, waiting);
+    if (this.ring === 0) {
+      this.outcomes.settle(end);
+    } else {
+      wakeReader(this.ring, true);
+      if (isPending(this.ring, end)) this.#watch();
+      else this.#collect();
+    }
+    return promise;
+  }
+
+  /** Settles what is done by now. It may run a tool's callbacks. */
+  poll(): void {
+    if (this.ring === 0) return;
+    this.outcomes.deliverStamps(this.#collect());
+  }
+
+  drain(): void {
+    if (this.ring !== 0) blockUntilDone(this.ring, tailOf(this.ring));
+    this.poll();
+  }
+
+  /** Gives up the ring and its thread, once the commands so far are done. */
+  close(): void {
+    this.#closing = true;
+    if (this.ring !== 0) this.#watch();
+  }
+
+  #open(): void {
+    const ring = nativeQueues.openQueue(thisThread, this.#device, () => {
+      this.#onProgress();
+    });
+    refreshHeap();
+    this.#limit = tailOf(ring);
+    this.ring = ring;
+  }
+
+  #makeRoom(needed: number): void {
+    const tail = tailOf(this.ring);
+    if (((completedOf(this.ring) + RING_WORDS - tail) | 0) < needed) {
+      // Waiting for more than is needed spares a wake-up for each command.
+      const room = Math.max(needed, RING_WORDS / 2);
+      blockUntilDone(this.ring, (tail + room - RING_WORDS) | 0);
+    }
+    this.#limit = (this.#collect() + RING_WORDS) | 0;
+    forgetFinishedTransfers(this.ring);
+  }
+
+  #collect(): number {
+    const completed = completedOf(this.ring);
+    if (hasReports(this.ring)) {
+      this.outcomes.receive(nativeQueues.takeReports(thisThread, this.ring));
+    }
+    this.outcomes.settle(completed);
+    this.#kept.release(completed);
+    return completed;
+  }
+
+  #watch(): void {
+    const position = this.outcomes.nextAwaited ?? tailOf(this.ring);
+    if (position === this.#watched) return;
+    this.#watched = position;
+    nativeQueues.watchQueue(thisThread, this.ring, position);
+  }
+
+  #onProgress(): void {
+    if (this.ring === 0) return;
+    this.#watched = undefined;
+    const completed = this.#collect();
+    this.outcomes.deliverStamps(completed);
+    if (completed !== tailOf(this.ring)) {
+      this.#watch();
+    } else if (this.#closing) {
+      nativeQueues.closeQueue(thisThread, this.ring);
+      this.ring = 0;
+    } else {
+      this.#watched = undefined;
+      nativeQueues.unwatchQueue(thisThread, this.ring);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+// Backends, and the start and shutdown of their devices. A handle is the same in every thread.
+import type { DeviceProperties } from '../types.js';
+import { addon } from './addon.js';
+import type { Job } from './task.js';
+
+export interface DeviceInfo extends DeviceProperties {
+  readonly handle: number;
+  readonly maxBlock: readonly number[];
+  readonly maxGrid: readonly number[];
+}
+
+interface Devices {
+  /** The first call for a kind decides its devices, or its error, for the whole process. */
+  openBackend(kind: string, library: string, count: number, memoryLimit: number): DeviceInfo[];
+  /** The handles of the devices that any thread has opened. */
+  openDeviceHandles(): number[];
+  /** Blocks while the device starts or shuts down. */
+  startDevice(device: number): void;
+  /** The caller holds the device's lock. */
+  beginShutdown(device: number): void;
+  shutdownOver(device: number): Job<void>;
+  /** Ends once the driver has back everything released so far. */
+  releasesDone(device: number): Job<void>;
+  lossCause(device: number): Error | undefined;
+}
+
+export const nativeDevices = addon as Devices;

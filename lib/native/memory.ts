@@ -1,0 +1,28 @@
+// Driver memory. These calls write their outcome to the heap words given, so that it is not lost
+// with a thread that is terminated as they return.
+import { addon } from './addon.js';
+
+interface Memory {
+  addressOf(view: ArrayBufferView): number;
+  /** Does nothing if the device has shut down since `epoch`. */
+  allocateBlock(device: number, epoch: number, bytes: number, addressWord: number): void;
+  /** Frees it in the background, after `uses`: pairs of a ring and a position. */
+  releaseBlock(device: number, address: number, uses: number[], stageWord: number): void;
+  freeMemory(device: number): number;
+  allocateHost(
+    device: number,
+    managed: boolean,
+    bytes: number,
+    zero: boolean,
+    addressWord: number,
+    stageWord: number,
+  ): void;
+  pinHost(device: number, address: number, bytes: number, stageWord: number): void;
+  /** Frees or unpins it in the background, after the work now queued on any device. */
+  releaseHost(device: number, address: number, stageWord: number): void;
+  wrapHost(thread: number, address: number, bytes: number, id: number): ArrayBuffer;
+  detach(buffer: ArrayBufferLike): void;
+  adjustExternalMemory(bytes: number): void;
+}
+
+export const nativeMemory = addon as Memory;

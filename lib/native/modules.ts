@@ -1,0 +1,34 @@
+// Loaded images. A registration has a numbered slot for each of its images on a device. Calls that
+// take an epoch throw ERR_STALE_HANDLE if the device has shut down since.
+import { addon } from './addon.js';
+import type { Job } from './task.js';
+
+export interface FunctionInfo {
+  readonly handle: number;
+  readonly maxThreadsPerBlock: number;
+  readonly maxDynamicSharedBytes: number;
+  /** Where the image or the driver can tell. */
+  readonly parameters?: readonly { readonly offset: number; readonly size: number }[];
+}
+
+export interface VariableInfo {
+  readonly address: number;
+  readonly bytes: number;
+}
+
+export type LoadKey = readonly [device: number, epoch: number, registration: number];
+
+interface Modules {
+  loadedManifests(...key: LoadKey): string[];
+  /** False if another thread filled the slot first. */
+  loadImage(
+    ...args: [...LoadKey, slot: number, image: Uint8Array, manifest: string, thread: number]
+  ): Job<boolean>;
+  findFunction(...args: [...LoadKey, slot: number, symbol: string]): Job<FunctionInfo>;
+  findVariable(...args: [...LoadKey, symbol: string]): Job<VariableInfo>;
+  /** From every device, after the work now queued. Returns the devices that had it. */
+  unloadModule(registration: number): number[];
+  loadedModuleCount(device: number): number;
+}
+
+export const nativeModules = addon as Modules;

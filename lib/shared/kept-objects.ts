@@ -1,0 +1,35 @@
+import { isOwnedBy, RECORD_WORDS } from './records.js';
+
+const PAGE_RECORDS = 1024;
+
+const pageOf = (record: number): number => (record / (RECORD_WORDS * PAGE_RECORDS)) | 0;
+const slotOf = (record: number): number => (record / RECORD_WORDS) & (PAGE_RECORDS - 1);
+
+/** Objects that this thread keeps alive for as long as it owns a record. Pages beat a Map here. */
+export class KeptObjects {
+  #pages: (unknown[] | undefined)[] = [];
+  readonly #suspects: number[] = [];
+  #suspectCount = 0;
+
+  keep(record: number, object: unknown): void {
+    const page = (this.#pages[pageOf(record)] ??= new Array<unknown>(PAGE_RECORDS).fill(undefined));
+    page[slotOf(record)] = object;
+  }
+
+  /** The record is gone, unless a rollback brings it back before `settle`. */
+  suspect(record: number): void {
+    this.#suspects[this.#suspectCount++] = record;
+  }
+
+  settle(tenant: number): void {
+    while (this.#suspectCount > 0) {
+      const record = this.#suspects[--this.#suspectCount];
+      const page = this.#pages[pageOf(record)];
+      if (page !== undefined && !isOwnedBy(record, tenant)) page[slotOf(record)] = undefined;
+    }
+  }
+
+  clear(): void {
+    this.#pages = [];
+  }
+}

@@ -1,0 +1,22 @@
+// A lock between threads. Its word names the owner, so it can be taken from one that has died.
+// native/runtime/threads.cc has the slow half.
+import { nativeThreads } from '../native/threads.js';
+import { words } from './heap.js';
+import { thisThread } from './thread.js';
+
+const OWNED = thisThread << 1;
+const CONTENDED = 1;
+
+export function lock(word: number): void {
+  if (Atomics.compareExchange(words, word, 0, OWNED) !== 0) {
+    nativeThreads.lockSlowly(word, thisThread);
+  }
+}
+
+export function holdsLock(word: number): boolean {
+  return (words[word] & ~CONTENDED) === OWNED;
+}
+
+export function unlock(word: number): void {
+  if (Atomics.exchange(words, word, 0) !== OWNED) nativeThreads.wakeLockWaiter(word);
+}

@@ -1,0 +1,191 @@
+// One lock, and the process-wide records that it guards. Whoever takes the lock first finishes or
+// undoes what a dead owner left, and releases what dead threads still had.
+//
+// Lock order: the module registry, then a device, then a pinned table.
+import { nativeThreads } from '../native/threads.js';
+import { namedWords, refreshHeap, threadDeaths, words } from './heap.js';
+import { KeptObjects } from './kept-objects.js';
+import { holdsLock, lock, unlock } from './mutex.js';
+import { Kind, ownerOf, Records, RECORDS_HEADER_WORDS } from './records.js';
+import { nodeThreadId, thisThread } from './thread.js';
+import { UNDO_LOG_WORDS, UndoLog } from './undo-log.js';
+
+const enum Header {
+  Lock,
+  Generation,
+  DeathsSeen,
+  Log,
+}
+const RECORDS = Header.Log + UNDO_LOG_WORDS;
+const FIRST_TENANT = RECORDS + RECORDS_HEADER_WORDS;
+const FIELDS = 16;
+const STORE_WORDS = 1024;
+
+/** A thread that has used a store. */
+const enum Tenant {
+  Thread,
+  Age,
+  Next,
+  FirstDropped,
+}
+const NEXT_DROPPED = 0;
+
+/** Lower is older. */
+export const ageOf = (tenant: number): number => words[tenant + Tenant.Age];
+
+/** Waits until no thread is inside a section of that store that began before this call. */
+export function passThrough(storeName: string): void {
+  const word = namedWords(storeName, STORE_WORDS) + Header.Lock;
+  lock(word);
+  unlock(word);
+}
+
+export class Store {
+  readonly log: UndoLog;
+  readonly records: Records;
+  readonly kept = new KeptObjects();
+  /** This thread's record. Valid under the lock. */
+  tenant = 0;
+  readonly #header: number;
+  readonly #releasers = new Map<Kind, (record: number) => void>();
+  #tenantGeneration = -1;
+  #fieldsUsed = FIELDS;
+
+  constructor(name: string) {
+    this.#header = namedWords(name, STORE_WORDS);
+    this.log = new UndoLog(this.#header + Header.Log);
+    this.records = new Records(this.#header + RECORDS, this.log);
+    this.onOwnerEnded(Kind.DroppedHolder, (record) => {
+      this.records.destroy(record);
+    });
+  }
+
+  /** Words for one part of a table, aligned for doubles. Every thread asks in the same order. */
+  claimFields(count: number): number {
+    const fields = this.#header + this.#fieldsUsed;
+    this.#fieldsUsed += count + (count & 1);
+    return fields;
+  }
+
+  /** `release` must destroy the record, or take it from its owner. */
+  onOwnerEnded(kind: Kind, release: (record: number) => void): void {
+    this.#releasers.set(kind, release);
+  }
+
+  /** Call it inside the `try` whose `finally` unlocks. */
+  lock(): void {
+    this.lockUnopened();
+    this.open();
+  }
+
+  /** For a caller that may `clear` the store before it opens it. */
+  lockUnopened(): void {
+    lock(this.#header + Header.Lock);
+    refreshHeap();
+    if (!this.log.isClean) this.log.rollBack();
+  }
+
+  open(): void {
+    if (this.#tenantGeneration !== this.generation) this.#join();
+    if (words[this.#header + Header.DeathsSeen] !== threadDeaths()) this.#releaseDeadThreads();
+    if (words[this.tenant + Tenant.FirstDropped] !== 0) this.#forgetDropped();
+  }
+
+  /** Undoes whatever was not committed. Does nothing if this thread does not hold the lock. */
+  unlock(): void {
+    if (!holdsLock(this.#header + Header.Lock)) return;
+    if (!this.log.isClean) this.log.rollBack();
+    this.records.settle();
+    this.kept.settle(this.tenant);
+    unlock(this.#header + Header.Lock);
+  }
+
+  /** Runs `body` under the lock, and commits unless it throws. */
+  transact<T>(body: () => T): T {
+    try {
+      this.lock();
+      const result = body();
+      this.commit();
+      return result;
+    } finally {
+      this.unlock();
+    }
+  }
+
+  commit(): void {
+    this.log.commit();
+    this.records.settle();
+  }
+
+  get generation(): number {
+    return words[this.#header + Header.Generation];
+  }
+
+  /** Forgets every record and field. If it is cut short, the generation has not changed. */
+  clear(generation: number): void {
+    words.fill(0, this.#header + FIRST_TENANT, this.#header + STORE_WORDS);
+    this.records.destroyAll();
+    words[this.#header + Header.Generation] = generation;
+  }
+
+  /** Destroys a record for which its owner keeps an object alive. Only the owner can let that go. */
+  drop(record: number): void {
+    const owner = ownerOf(record);
+    if (owner === this.tenant) {
+      this.records.destroy(record);
+      this.kept.suspect(record);
+      return;
+    }
+    this.records.change(record, Kind.DroppedHolder);
+    this.log.set(record + NEXT_DROPPED, words[owner + Tenant.FirstDropped]);
+    this.log.set(owner + Tenant.FirstDropped, record);
+  }
+
+  #join(): void {
+    this.kept.clear();
+    const tenant = this.records.create(Kind.Tenant);
+    words[tenant + Tenant.Thread] = thisThread;
+    words[tenant + Tenant.Age] = nodeThreadId;
+    words[tenant + Tenant.Next] = words[this.#header + FIRST_TENANT];
+    this.log.set(this.#header + FIRST_TENANT, tenant);
+    this.commit();
+    this.tenant = tenant;
+    this.#tenantGeneration = this.generation;
+  }
+
+  #forgetDropped(): void {
+    const head = this.tenant + Tenant.FirstDropped;
+    for (let record = words[head]; record !== 0; record = words[head]) {
+      this.log.set(head, words[record + NEXT_DROPPED]);
+      this.drop(record);
+      this.commit();
+    }
+  }
+
+  #releaseDeadThreads(): void {
+    const deaths = threadDeaths();
+    let link = this.#header + FIRST_TENANT;
+    for (let tenant = words[link]; tenant !== 0; tenant = words[link]) {
+      if (nativeThreads.isThreadAlive(words[tenant + Tenant.Thread])) {
+        link = tenant + Tenant.Next;
+        continue;
+      }
+      this.#releaseRecordsOf(tenant);
+      this.log.set(link, words[tenant + Tenant.Next]);
+      this.records.destroy(tenant);
+      this.commit();
+    }
+    words[this.#header + Header.DeathsSeen] = deaths;
+  }
+
+  #releaseRecordsOf(tenant: number): void {
+    const release = (record: number, kind: Kind): void => {
+      if (ownerOf(record) !== tenant) return;
+      this.#releasers.get(kind)?.(record);
+      this.commit();
+    };
+    this.records.forEach(release);
+    // Releasing its holders has put them on its list of dropped ones.
+    this.records.forEach(release);
+  }
+}
