@@ -85,6 +85,10 @@ export class Outcomes {
     return this.#waiters.first?.end;
   }
 
+  get expectsStamps(): boolean {
+    return this.#stamps.first !== undefined;
+  }
+
   /** For the commands after `start`, up to `end`. */
   promise(start: number, end: number, waiting: Waiting): Promise<void> {
     return new Promise((resolve, reject) => {

@@ -74,7 +74,7 @@ export class CommandQueue {
       this.outcomes.settle(end);
     } else {
       wakeReader(this.ring, true);
-      if (isPending(this.ring, end)) this.#watch();
+      if (isPending(this.ring, end) || this.outcomes.expectsStamps) this.#watch();
       else this.#collect();
     }
     return promise;

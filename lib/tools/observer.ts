@@ -22,10 +22,6 @@ export class Observer {
     this.#writer = writer;
   }
 
-  get isEmpty(): boolean {
-    return this.#inner.length === 0 && this.#stamps.length === 0;
-  }
-
   /** An operation inside the current call; or the call itself, if it is of that very kind. */
   note(kind: Operation['kind'], details: Details): Frame {
     const call = currentFrame();
@@ -60,17 +56,20 @@ export class Observer {
     this.#timing = [];
   }
 
-  /** The transaction stands, and no lock is held. */
-  deliver(queue: CommandQueue | undefined): void {
-    const inner = this.#inner;
-    for (const { position, timed, isEnd } of this.#stamps) {
+  /** The transaction stands. */
+  expectTimings(queue: CommandQueue): void {
+    if (this.#stamps.length === 0) return;
+    for (const { position, timed, isEnd } of this.#stamps.splice(0)) {
       const onDone = (time: number): void => {
         if (!isEnd) timed.start = time;
         else if (timed.start <= time) timed.frame.complete({ start: timed.start, end: time });
       };
-      queue?.outcomes.expect({ position, onDone });
+      queue.outcomes.expect({ position, onDone });
     }
-    this.discard();
-    inner.forEach(report);
+  }
+
+  /** The transaction stands, and no lock is held. */
+  reportInner(): void {
+    if (this.#inner.length !== 0) this.#inner.splice(0).forEach(report);
   }
 }

@@ -109,12 +109,12 @@ export function traced<T>(
   kind: Operation['kind'],
   device: Device,
   details: (() => Details) | undefined,
-  body: () => T,
+  body: (operation?: Writable<Operation>) => T,
 ): T {
   if (!isObserved()) return body();
   const frame = new Frame(kind, device, details?.()).beginCall();
   try {
-    return body();
+    return body(frame.operation);
   } catch (error) {
     throw frame.fail(error);
   } finally {

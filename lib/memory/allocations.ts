@@ -1,0 +1,135 @@
+// Device memory that a user allocates and frees.
+import { OffloadError } from '../native/errors.js';
+import { nativeMemory } from '../native/memory.js';
+import { words } from '../shared/heap.js';
+import { isLive, Kind, serialOf } from '../shared/records.js';
+import { destroyText, readText, storeText } from '../shared/text.js';
+import { traced } from '../tools/operations.js';
+import { isObserved } from '../tools/tools.js';
+import { addressOfBlock, Contents, sizeClassOfBlock, usersOf } from './block.js';
+import { checkLive, type Extent, type Home, type Span } from './device-array.js';
+import type { Request } from './request.js';
+import { bytesOfClass } from './size-classes.js';
+import type { MemoryUser } from './supplier.js';
+import type { Transactions } from './transactions.js';
+
+const enum Field {
+  Block,
+  Name,
+}
+
+/** All that freeing needs, without the extent itself. */
+interface Receipt {
+  readonly record: number;
+  readonly serial: number;
+  readonly address: number;
+  readonly bytes: number;
+  readonly name: string | undefined;
+}
+
+export class Allocations {
+  readonly #home: Home;
+  readonly #transactions: Transactions;
+  readonly #forgotten = new FinalizationRegistry<Receipt>((receipt) => {
+    this.#free(receipt);
+  });
+
+  constructor(home: Home) {
+    this.#home = home;
+    this.#transactions = home.transactions;
+    this.#transactions.state.store.onOwnerEnded(Kind.Allocation, (record) => {
+      this.#destroy(record);
+    });
+    this.#transactions.supplier.userLists.push(() => this.#list());
+  }
+
+  /** `ring` is the queue most likely to use it first. */
+  allocate({ arrayClass, bytes, zero, name }: Request, ring: number): Span {
+    const { device, state, pool, observer } = this.#transactions;
+    const { store } = state;
+    let [record, serial, block, address] = [0, 0, 0, 0];
+    const take = (): void => {
+      if (bytes !== 0) {
+        block = pool.take(bytes, ring);
+        if (block === 0) return;
+        pool.setContents(block, zero ? Contents.ToBeZeroed : Contents.Arbitrary);
+        address = addressOfBlock(block);
+      }
+      record = store.records.create(Kind.Allocation, store.tenant);
+      serial = serialOf(record);
+      words[record + Field.Block] = block;
+      words[record + Field.Name] = storeText(store.records, name);
+      if (isObserved()) observer.note('allocate', { deviceAddress: BigInt(address) });
+    };
+    traced('allocate', device, () => ({ name, bytes }), () => {
+      void this.#transactions.run(undefined, 0, take, undefined);
+    });
+    const home = this.#home;
+    const extent = { home, record, serial, block, bytes, isMapping: false, name, isFreed: false };
+    this.#forgotten.register(extent, { record, serial, address, bytes, name }, extent);
+    nativeMemory.adjustExternalMemory(bytes);
+    return { extent, arrayClass, address, bytes, isSubarray: false };
+  }
+
+  /** Refuses what cannot be freed, or else makes the handle stale. Returns the rest of the job. */
+  beginFree(span: Span): () => void {
+    const { extent, address, bytes } = span;
+    checkLive(span);
+    if (extent.isMapping) throw inUse('the device copy of a mapping. End that with exitData');
+    if (span.isSubarray) {
+      throw new OffloadError(
+        'ERR_INVALID_ARGUMENT',
+        'A subarray cannot be freed. Free the whole array that it is part of.',
+      );
+    }
+    if (this.#isAssociated(extent)) throw inUse('associated with a view. Call disassociate first');
+    extent.isFreed = true;
+    this.#forgotten.unregister(extent);
+    const { record, serial, name } = extent;
+    return () => {
+      this.#free({ record, serial, address, bytes, name });
+    };
+  }
+
+  #isAssociated({ record, serial, block }: Extent): boolean {
+    const isShared = (): boolean => isLive(record, serial) && block !== 0 && usersOf(block) > 1;
+    return this.#transactions.state.ifRunning(isShared) ?? false;
+  }
+
+  #free({ record, serial, address, bytes, name }: Receipt): void {
+    const { device, state } = this.#transactions;
+    nativeMemory.adjustExternalMemory(-bytes);
+    traced('free', device, () => ({ name, bytes, deviceAddress: BigInt(address) }), () => {
+      state.ifRunning(() => {
+        if (isLive(record, serial)) this.#destroy(record);
+      });
+    });
+  }
+
+  #destroy(record: number): void {
+    const { records } = this.#transactions.state.store;
+    const block = words[record + Field.Block];
+    if (block !== 0) this.#transactions.pool.release(block);
+    destroyText(records, words[record + Field.Name]);
+    records.destroy(record);
+  }
+
+  #list(): MemoryUser[] {
+    const users: MemoryUser[] = [];
+    this.#transactions.state.store.records.forEach((record, kind) => {
+      const block = words[record + Field.Block];
+      if (kind !== Kind.Allocation || block === 0) return;
+      const bytes = bytesOfClass(sizeClassOfBlock(block));
+      const describe = (): string => {
+        const name = readText(words[record + Field.Name]);
+        return `${name === undefined ? 'an allocation' : `"${name}"`} (${bytes} bytes)`;
+      };
+      users.push({ bytes, describe });
+    });
+    return users;
+  }
+}
+
+function inUse(what: string): OffloadError {
+  return new OffloadError('ERR_IN_USE', `This device array cannot be freed: it is ${what}.`);
+}

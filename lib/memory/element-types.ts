@@ -1,0 +1,85 @@
+// What a view's elements are. Only built-in getters are asked, since a subclass may override them.
+import { invalidArgument } from '../native/errors.js';
+import type { ArrayType, View } from '../types.js';
+
+export type Element =
+  | 'int8'
+  | 'uint8'
+  | 'int16'
+  | 'uint16'
+  | 'int32'
+  | 'uint32'
+  | 'int64'
+  | 'uint64'
+  | 'float16'
+  | 'float32'
+  | 'float64';
+
+export interface ElementType {
+  /** The class's name: 'Float32Array'. */
+  readonly name: string;
+  readonly element: Element;
+  readonly size: number;
+}
+
+const ELEMENT_TYPES = new Map(
+  (
+    [
+      ['Int8Array', 'int8', 1],
+      ['Uint8Array', 'uint8', 1],
+      ['Uint8ClampedArray', 'uint8', 1],
+      ['DataView', 'uint8', 1],
+      ['Int16Array', 'int16', 2],
+      ['Uint16Array', 'uint16', 2],
+      ['Int32Array', 'int32', 4],
+      ['Uint32Array', 'uint32', 4],
+      ['BigInt64Array', 'int64', 8],
+      ['BigUint64Array', 'uint64', 8],
+      ['Float16Array', 'float16', 2],
+      ['Float32Array', 'float32', 4],
+      ['Float64Array', 'float64', 8],
+    ] as const
+  ).map(([name, element, size]): [string, ElementType] => [name, { name, element, size }]),
+);
+
+export const TYPED_ARRAY = Object.getPrototypeOf(Int8Array.prototype) as object;
+
+export function getterOf<T>(prototype: object, key: PropertyKey): (this: unknown) => T {
+  return (Object.getOwnPropertyDescriptor(prototype, key) as { get: () => T }).get;
+}
+
+const typedArrayName = getterOf<string | undefined>(TYPED_ARRAY, Symbol.toStringTag);
+
+export function elementTypeOf(view: View): ElementType {
+  const type = ELEMENT_TYPES.get(typedArrayName.call(view) ?? 'DataView');
+  if (type === undefined) throw invalidArgument('An array', 'of a known element type', view);
+  return type;
+}
+
+/** Makes host arrays of one class. */
+export interface ArrayClass {
+  readonly type: ElementType;
+  wrap(buffer: ArrayBuffer): View;
+}
+
+const wrapInBuffer = (buffer: ArrayBuffer): View => Buffer.from(buffer);
+
+/** Checks the `type` that a user gave to an allocation. */
+export function toArrayClass(type: unknown): ArrayClass {
+  const wrap =
+    type === Buffer ? wrapInBuffer : (buffer: ArrayBuffer): View => new (type as ArrayType)(buffer);
+  const isArrayType =
+    typeof type === 'function' && typeof (type as ArrayType).BYTES_PER_ELEMENT === 'number';
+  const sample = isArrayType ? wrap(new ArrayBuffer(0)) : undefined;
+  if (!ArrayBuffer.isView(sample)) {
+    throw invalidArgument('The type', 'a typed array class, such as Float32Array', type);
+  }
+  return { type: elementTypeOf(sample), wrap };
+}
+
+export function arrayClassOf(view: View): ArrayClass {
+  const type = elementTypeOf(view);
+  if (Buffer.isBuffer(view)) return { type, wrap: wrapInBuffer };
+  const Class = (globalThis as unknown as Record<string, ArrayType>)[type.name];
+  return { type, wrap: (buffer) => new Class(buffer) };
+}

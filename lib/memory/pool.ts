@@ -1,0 +1,177 @@
+// A device's blocks that are not in use, by size class. Everything here runs under its lock.
+import type { DeviceState } from '../commands/device-state.js';
+import { nativeMemory } from '../native/memory.js';
+import { doubles, words } from '../shared/heap.js';
+import { isLive, Kind, serialOf } from '../shared/records.js';
+import type { Store } from '../shared/store.js';
+import {
+  addressOfBlock,
+  Block,
+  Contents,
+  contentsOf,
+  forgetUses,
+  isFreeFor,
+  NOT_POOLED,
+  pendingUsesOf,
+  sizeClassOfBlock,
+  usersOf,
+} from './block.js';
+import { RetiredList } from './retired.js';
+import { bytesOfClass, SIZE_CLASSES, sizeClassOf } from './size-classes.js';
+
+/**
+ * A block that another queue still uses would tie the two queues together, so the pool grows
+ * instead, until this many of a size are busy.
+ */
+const MOST_BUSY = 64;
+const MOST_BUSY_IF_LARGE = 4;
+const FIRST_LARGE_CLASS = sizeClassOf(16 * 2 ** 20);
+
+/** A record that waits, outside the lock, for the driver to fill in its address. */
+export interface Arrival {
+  readonly block: number;
+  readonly serial: number;
+  readonly blockBytes: number;
+}
+
+export class Pool {
+  /** The sizes that `take` could not serve in this transaction. */
+  readonly misses: number[] = [];
+  readonly #store: Store;
+  readonly #heldBytes: number;
+  readonly #pooledBytes: number;
+  readonly #firstOfClass: number;
+  readonly #retired: RetiredList;
+
+  constructor({ store, handle }: DeviceState) {
+    this.#store = store;
+    this.#heldBytes = store.claimFields(2);
+    this.#pooledBytes = store.claimFields(2);
+    this.#firstOfClass = store.claimFields(SIZE_CLASSES);
+    this.#retired = new RetiredList(store, {
+      nextField: Block.Next,
+      stageField: Block.Stage,
+      release: (block) => {
+        const uses = pendingUsesOf(block);
+        nativeMemory.releaseBlock(handle, addressOfBlock(block), uses, block + Block.Stage);
+      },
+      destroy: (block) => {
+        forgetUses(store, block);
+        store.records.destroy(block);
+      },
+    });
+    store.onOwnerEnded(Kind.ArrivingBlock, (block) => {
+      this.#receive(block);
+    });
+  }
+
+  get pooledBytes(): number {
+    return doubles[this.#pooledBytes >> 1];
+  }
+
+  get liveBytes(): number {
+    return doubles[this.#heldBytes >> 1] - this.pooledBytes;
+  }
+
+  /** A block with one user, whose first command is on `ring`. Zero on a miss. */
+  take(bytes: number, ring: number): number {
+    const sizeClass = sizeClassOf(bytes);
+    const link = sizeClass < SIZE_CLASSES ? this.#choose(sizeClass, ring) : 0;
+    if (link === 0) {
+      this.misses.push(bytes);
+      return 0;
+    }
+    const { log } = this.#store;
+    const block = words[link];
+    log.set(link, words[block + Block.Next]);
+    log.addToDouble(this.#pooledBytes, -bytesOfClass(sizeClass));
+    this.setContents(block, Contents.Ready);
+    return block;
+  }
+
+  /** Stands for memory that a module owns, to order the commands on it. */
+  standInForVariable(): number {
+    const block = this.#store.records.create(Kind.Block);
+    words[block + Block.SizeClass] = NOT_POOLED;
+    words[block + Block.Users] = 1;
+    return block;
+  }
+
+  setContents(block: number, contents: Contents): void {
+    if (contentsOf(block) !== contents) this.#store.log.set(block + Block.Contents, contents);
+  }
+
+  share(block: number): void {
+    this.#store.log.set(block + Block.Users, usersOf(block) + 1);
+  }
+
+  /** The last user puts it back at once, though commands on it may be pending. */
+  release(block: number): void {
+    if (usersOf(block) > 1) this.#store.log.set(block + Block.Users, usersOf(block) - 1);
+    else if (sizeClassOfBlock(block) === NOT_POOLED) this.#retired.add(block);
+    else this.#put(block);
+  }
+
+  /** Hands every pooled block back to the driver, each after its last use. It commits. */
+  empty(): void {
+    const { log } = this.#store;
+    for (let sizeClass = 0; sizeClass < SIZE_CLASSES; sizeClass++) {
+      const first = this.#firstOfClass + sizeClass;
+      for (let block = words[first]; block !== 0; block = words[first]) {
+        log.set(first, words[block + Block.Next]);
+        log.addToDouble(this.#pooledBytes, -bytesOfClass(sizeClass));
+        log.addToDouble(this.#heldBytes, -bytesOfClass(sizeClass));
+        this.#retired.add(block);
+        this.#store.commit();
+      }
+    }
+    this.sweep();
+  }
+
+  /** It commits. */
+  sweep(): void {
+    this.#retired.sweep();
+  }
+
+  expect(bytes: number): Arrival {
+    const block = this.#store.records.create(Kind.ArrivingBlock, this.#store.tenant);
+    words[block + Block.SizeClass] = sizeClassOf(bytes);
+    words[block + Block.Users] = 1;
+    return { block, serial: serialOf(block), blockBytes: bytesOfClass(sizeClassOf(bytes)) };
+  }
+
+  /** Pools the block if the driver gave one. */
+  receive({ block, serial }: Arrival): void {
+    if (isLive(block, serial)) this.#receive(block);
+  }
+
+  #receive(block: number): void {
+    const { log, records } = this.#store;
+    if (addressOfBlock(block) === 0) {
+      records.destroy(block);
+      return;
+    }
+    records.change(block, Kind.Block, 0);
+    log.addToDouble(this.#heldBytes, bytesOfClass(sizeClassOfBlock(block)));
+    this.#put(block);
+  }
+
+  #put(block: number): void {
+    const { log } = this.#store;
+    const sizeClass = sizeClassOfBlock(block);
+    log.set(block + Block.Next, words[this.#firstOfClass + sizeClass]);
+    log.set(this.#firstOfClass + sizeClass, block);
+    log.addToDouble(this.#pooledBytes, bytesOfClass(sizeClass));
+  }
+
+  /** The link to the block to take, or zero. */
+  #choose(sizeClass: number, ring: number): number {
+    let busyLeft = sizeClass < FIRST_LARGE_CLASS ? MOST_BUSY : MOST_BUSY_IF_LARGE;
+    let link = this.#firstOfClass + sizeClass;
+    for (let block = words[link]; block !== 0; block = words[link]) {
+      if (isFreeFor(block, ring) || --busyLeft === 0) return link;
+      link = block + Block.Next;
+    }
+    return 0;
+  }
+}

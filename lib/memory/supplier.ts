@@ -1,0 +1,108 @@
+// Gets from the driver the blocks that the pool lacked. Driver calls can block, so no lock is held.
+import type { DeviceState } from '../commands/device-state.js';
+import { nativeDevices } from '../native/devices.js';
+import { hasCode, OffloadError } from '../native/errors.js';
+import { nativeMemory } from '../native/memory.js';
+import { Block } from './block.js';
+import type { Arrival, Pool } from './pool.js';
+
+/** What a message says of one user of device memory. */
+export interface MemoryUser {
+  readonly bytes: number;
+  describe(): string;
+}
+
+/** One call's progress in getting its memory. */
+export interface Shortage {
+  rounds: number;
+  timesEmptied: number;
+}
+
+/** Other threads may refill the pool between our emptying it and our next try. */
+const MOST_EMPTYINGS = 8;
+const USERS_SHOWN = 5;
+
+export class Supplier {
+  /** Each runs under the lock. */
+  readonly userLists: (() => MemoryUser[])[] = [];
+  readonly #state: DeviceState;
+  readonly #pool: Pool;
+  readonly #totalMemory: number;
+  #arrivals: Arrival[] = [];
+
+  constructor(state: DeviceState, pool: Pool, totalMemory: number) {
+    this.#state = state;
+    this.#pool = pool;
+    this.#totalMemory = totalMemory;
+  }
+
+  /** Under the lock, just before the call tries again, so no other thread gets them first. */
+  receiveArrivals(): void {
+    if (this.#arrivals.length === 0) return;
+    for (const arrival of this.#arrivals.splice(0)) this.#pool.receive(arrival);
+    this.#state.store.commit();
+  }
+
+  /** Returns when the call should try again. */
+  supply(sizes: readonly number[], shortage: Shortage): void {
+    const impossible = sizes.find((bytes) => bytes > this.#totalMemory);
+    if (impossible !== undefined) throw this.#outOfMemory(impossible);
+    const pool = this.#pool;
+    const epoch = this.#state.ifRunning(() => {
+      // Only on a miss, which a steady loop never has; and only once, or a call could starve itself.
+      if (shortage.rounds++ === 0 && pool.pooledBytes > this.#totalMemory / 2) pool.empty();
+      else pool.sweep();
+      this.#arrivals = sizes.map((bytes) => pool.expect(bytes));
+      return this.#state.store.generation;
+    });
+    if (epoch === undefined) return;
+
+    let obtained = 0;
+    for (const [index, { block, blockBytes }] of this.#arrivals.entries()) {
+      try {
+        nativeMemory.allocateBlock(this.#state.handle, epoch, blockBytes, block + Block.Address);
+      } catch (error) {
+        const isShort = hasCode(error, 'ERR_OUT_OF_MEMORY');
+        if (this.#recover(isShort, obtained, shortage)) return;
+        throw isShort ? this.#outOfMemory(sizes[index]) : error;
+      }
+      obtained += blockBytes;
+    }
+  }
+
+  /** Pools what did arrive. True if memory was short and there is reason to try again. */
+  #recover(isShort: boolean, obtained: number, shortage: Shortage): boolean {
+    const isWorthIt = this.#state.ifRunning(() => {
+      this.receiveArrivals();
+      const canGain = shortage.timesEmptied === 0 || this.#pool.pooledBytes > obtained;
+      if (!isShort || !canGain || shortage.timesEmptied++ === MOST_EMPTYINGS) return false;
+      this.#pool.empty();
+      return true;
+    });
+    if (isWorthIt === true) nativeDevices.releasesDone(this.#state.handle).wait();
+    return isWorthIt ?? isShort;
+  }
+
+  #outOfMemory(bytes: number): OffloadError {
+    const { id, handle } = this.#state;
+    const { pooled = 0, largest = [] } =
+      this.#state.ifRunning(() => ({
+        pooled: this.#pool.pooledBytes,
+        largest: this.userLists
+          .flatMap((list) => list())
+          .sort((a, b) => b.bytes - a.bytes)
+          .slice(0, USERS_SHOWN)
+          .map((user) => user.describe()),
+      })) ?? {};
+    const free = nativeMemory.freeMemory(handle) + pooled;
+    const advice =
+      largest.length === 0
+        ? 'Work on smaller pieces.'
+        : `Release or free some of what is live. The largest: ${largest.join(', ')}.`;
+    return new OffloadError(
+      'ERR_OUT_OF_MEMORY',
+      `${id} is out of memory: asked for ${bytes} bytes, with ${free} of ${this.#totalMemory} ` +
+        `free before this call. ${advice}`,
+    );
+  }
+}
