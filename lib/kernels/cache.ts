@@ -48,6 +48,7 @@ function* compileOrReuse(
   const started = Date.now();
   const before = attempt(() => files.map(({ path }) => fileState(path))) ?? [];
   const compiled = yield* compiler.compile(source, instances);
+  if (compiled.uncacheable) return compiled;
   attempt(() => {
     store.write(key, encode(toEntry(compiled, before, started)));
   });

@@ -72,6 +72,8 @@ export interface Source {
 export interface Compiled extends Image {
   /** Every file that the result depends on, and every path where a new file would change it. */
   readonly dependencies: readonly string[];
+  /** Set when the compiler cannot tell all of them. */
+  readonly uncacheable?: boolean;
 }
 
 /** A compiler for one target. Compilers know nothing of the cache, which wraps them. */

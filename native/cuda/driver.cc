@@ -1,6 +1,7 @@
 #include "cuda/driver.h"
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <memory>
 
@@ -10,6 +11,7 @@ namespace offload::cuda {
 namespace {
 
 constexpr int kOldestVersion = 12000;
+std::atomic<int> versionInUse{0};
 
 // After one of these, every call on the device fails until the process ends.
 bool isSticky(Result result) {
@@ -89,8 +91,11 @@ const Driver& Driver::open(const std::string& path) {
                                       std::to_string(version % 1000 / 10) +
                                       "; update it to one for CUDA 12.0 or later");
   }
+  versionInUse = version;
   return *driver.release();
 }
+
+int Driver::openedVersion() { return versionInUse; }
 
 Error Driver::errorFor(Result result, const std::string& doing) const {
   // A fault surfaces in whichever call comes next, so that call is not worth naming.

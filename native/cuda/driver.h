@@ -12,6 +12,8 @@ class Driver : public Api {
  public:
   // Opens and initializes the driver, which is never closed. Throws NoDevice.
   static const Driver& open(const std::string& path);
+  // The CUDA version of the driver that was opened, such as 12040, or 0.
+  static int openedVersion();
 
   // `doing` completes "CUDA could not ...".
   void check(Result result, const char* doing) const {

@@ -27,6 +27,8 @@ constexpr Result kBuiltinOperationFailure = 7;
   X(Result, nvrtcGetProgramLog, ProgramHandle, char*)                                              \
   X(Result, nvrtcGetCUBINSize, ProgramHandle, size_t*)                                             \
   X(Result, nvrtcGetCUBIN, ProgramHandle, char*)                                                   \
+  X(Result, nvrtcGetPTXSize, ProgramHandle, size_t*)                                               \
+  X(Result, nvrtcGetPTX, ProgramHandle, char*)                                                     \
   X(Result, nvrtcGetLoweredName, ProgramHandle, const char*, const char**)
 
 struct Api {

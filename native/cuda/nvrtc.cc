@@ -1,5 +1,6 @@
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,7 +52,8 @@ class Program {
       if (result.log.empty()) result.log = api_.nvrtcGetErrorString(status);
       return result;
     }
-    result.image = cubin();
+    result.image = output(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN);
+    if (result.image.empty()) result.image = output(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
     for (const std::string& name : request.nameExpressions) {
       const char* lowered = nullptr;
       check(api_.nvrtcGetLoweredName(handle_, name.c_str(), &lowered));
@@ -70,12 +72,13 @@ class Program {
     return text;
   }
 
-  // Empty when an option has asked for another kind of output.
-  std::vector<std::byte> cubin() const {
+  // Empty when the options have asked for another kind of output.
+  std::vector<std::byte> output(decltype(Api::nvrtcGetPTXSize) measure,
+                                decltype(Api::nvrtcGetPTX) read) const {
     size_t bytes = 0;
-    check(api_.nvrtcGetCUBINSize(handle_, &bytes));
+    check(measure(handle_, &bytes));
     std::vector<std::byte> image(bytes);
-    if (bytes > 0) check(api_.nvrtcGetCUBIN(handle_, reinterpret_cast<char*>(image.data())));
+    if (bytes > 0) check(read(handle_, reinterpret_cast<char*>(image.data())));
     return image;
   }
 
@@ -98,6 +101,7 @@ class Nvrtc final : public Compiler {
     throw std::runtime_error(path + " has no " #name ", so it is not NVRTC");
     OFFLOAD_NVRTC_FUNCTIONS(OFFLOAD_FIND)
 #undef OFFLOAD_FIND
+    openBuiltins(path.substr(0, path.rfind('/') + 1));
   }
 
   std::string version() const override {
@@ -112,7 +116,17 @@ class Nvrtc final : public Compiler {
   }
 
  private:
+  // NVRTC opens this by name, and not every release looks in its own folder.
+  void openBuiltins(const std::string& folder) {
+    try {
+      builtins_.emplace(folder + "libnvrtc-builtins.so." + version());
+    } catch (const std::runtime_error&) {
+      builtins_.reset();  // a compile reports it, unless the loader finds one elsewhere
+    }
+  }
+
   platform::Library library_;
+  std::optional<platform::Library> builtins_;
   Api api_;
 };
 

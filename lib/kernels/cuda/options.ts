@@ -1,0 +1,59 @@
+// NVRTC's command line.
+import { resolve } from 'node:path';
+import type { Source } from '../compiler.js';
+import type { IncludePath } from './includes.js';
+import { PRELUDE_NAME } from './prelude.js';
+
+const ARCHITECTURE = /^(?:-arch|--gpu-architecture)\b/;
+const STANDARD = /^--?std\b/;
+const INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
+const PRE_INCLUDE = /^(?:-include|--pre-include)[= ]?(.*)/s;
+
+const flagsOf = (source: Source): readonly string[] => source.flags.cuda ?? [];
+
+/** The value of each flag that matches. It is the rest of that flag, or else the next one. */
+function valuesOf(flags: readonly string[], pattern: RegExp): string[] {
+  return flags.flatMap((flag, at) => {
+    const value = pattern.exec(flag)?.[1];
+    return value === '' ? flags.slice(at + 1, at + 2) : (value ?? []);
+  });
+}
+
+export function choosesArchitecture(source: Source): boolean {
+  return flagsOf(source).some((flag) => ARCHITECTURE.test(flag));
+}
+
+export function includePathOf(source: Source, toolkitDirs: readonly string[]): IncludePath {
+  const flags = flagsOf(source);
+  return {
+    userDirs: [...source.includeDirs, ...valuesOf(flags, INCLUDE_DIR).map((dir) => resolve(dir))],
+    toolkitDirs,
+    preIncludes: valuesOf(flags, PRE_INCLUDE),
+  };
+}
+
+export function optionsFor(
+  source: Source,
+  architecture: string,
+  toolkitDirs: readonly string[],
+): string[] {
+  const flags = flagsOf(source);
+  const asOption = (dir: string): string => `--include-path=${dir}`;
+  // Some releases refuse an option that is given twice.
+  const unlessGiven = (pattern: RegExp, option: string): string[] =>
+    flags.some((flag) => pattern.test(flag)) ? [] : [option];
+  return [
+    ...unlessGiven(ARCHITECTURE, `--gpu-architecture=${architecture}`),
+    ...unlessGiven(STANDARD, '--std=c++17'),
+    // As on the CPU device, a helper function needs no __device__.
+    ...unlessGiven(/^(?:-default-device|--device-as-default)/, '-default-device'),
+    // It costs no speed, and lets compute-sanitizer and profilers name source lines.
+    ...unlessGiven(/^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/, '-lineinfo'),
+    ...(source.fastMath ? unlessGiven(/^--?use_fast_math$/, '--use_fast_math') : []),
+    `--pre-include=${PRELUDE_NAME}`,
+    ...Object.entries(source.defines).map(([name, value]) => `--define-macro=${name}=${value}`),
+    ...source.includeDirs.map(asOption),
+    ...flags,
+    ...toolkitDirs.map(asOption),
+  ];
+}

@@ -1,0 +1,126 @@
+// What kernels expect of the C library and NVRTC lacks. All of it is there without an #include.
+import { probeSource } from '../signature-probe.js';
+
+export const PRELUDE_NAME = 'gpu-offload-prelude.h';
+
+// The 64-bit types are `long long`, as the toolkit's own headers declare them under NVRTC.
+const INTEGERS = [
+  [8, 'char', ''],
+  [16, 'short', ''],
+  [32, 'int', ''],
+  [64, 'long long', 'LL'],
+] as const;
+
+const CONSTANTS = `
+  CHAR_BIT 8, SCHAR_MIN INT8_MIN, SCHAR_MAX INT8_MAX, UCHAR_MAX UINT8_MAX,
+  CHAR_MIN ((char)-1 < 0 ? SCHAR_MIN : 0), CHAR_MAX ((char)-1 < 0 ? SCHAR_MAX : UCHAR_MAX),
+  SHRT_MIN INT16_MIN, SHRT_MAX INT16_MAX, USHRT_MAX UINT16_MAX,
+  INT_MIN INT32_MIN, INT_MAX INT32_MAX, UINT_MAX UINT32_MAX,
+  LONG_MIN (-LONG_MAX - 1), LONG_MAX 9223372036854775807L, ULONG_MAX 18446744073709551615UL,
+  LLONG_MIN INT64_MIN, LLONG_MAX INT64_MAX, ULLONG_MAX UINT64_MAX, SIZE_MAX ULONG_MAX,
+  PTRDIFF_MIN LONG_MIN, PTRDIFF_MAX LONG_MAX,
+  INTPTR_MIN INT64_MIN, INTPTR_MAX INT64_MAX, UINTPTR_MAX UINT64_MAX,
+  FLT_RADIX 2, FLT_MANT_DIG 24, FLT_DIG 6, FLT_MIN_EXP (-125), FLT_MAX_EXP 128,
+  FLT_MIN 1.17549435082228751e-38F, FLT_MAX 3.40282346638528860e+38F,
+  FLT_EPSILON 1.1920928955078125e-7F,
+  DBL_MANT_DIG 53, DBL_DIG 15, DBL_MIN_EXP (-1021), DBL_MAX_EXP 1024,
+  DBL_MIN 2.2250738585072014e-308, DBL_MAX 1.7976931348623157e+308,
+  DBL_EPSILON 2.220446049250313e-16,
+  INFINITY __builtin_huge_valf(), NAN __builtin_nanf(""),
+  HUGE_VALF __builtin_huge_valf(), HUGE_VAL __builtin_huge_val(),
+  M_E 2.718281828459045, M_LOG2E 1.4426950408889634, M_LOG10E 0.4342944819032518,
+  M_LN2 0.6931471805599453, M_LN10 2.302585092994046, M_PI 3.141592653589793,
+  M_PI_2 1.5707963267948966, M_PI_4 0.7853981633974483, M_1_PI 0.3183098861837907,
+  M_2_PI 0.6366197723675814, M_2_SQRTPI 1.1283791670955126, M_SQRT2 1.4142135623730951,
+  M_SQRT1_2 0.7071067811865476`;
+
+const UNARY_MATH = `acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs
+  floor lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc`;
+const BINARY_MATH = 'atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder';
+const OTHER_STD_NAMES = `abs labs llabs fma frexp ldexp modf scalbn ilogb lrint llrint lround llround
+  remquo isfinite isinf isnan signbit memcpy memset malloc free printf size_t ptrdiff_t intptr_t
+  uintptr_t intmax_t uintmax_t`;
+
+/** Headers whose contents are built in, or in the prelude. */
+const COVERED_HEADERS = `assert.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h
+  stdlib.h string.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h
+  cuda_runtime.h device_launch_parameters.h vector_types.h`;
+
+/** Headers that the toolkit has as cuda/std/NAME. */
+const FORWARDED_HEADERS = 'array limits type_traits utility';
+
+const each = (words: string, line: (word: string) => string): string =>
+  words.split(/\s+/).map(line).join('\n');
+
+function integerTypes([bits, type, suffix]: (typeof INTEGERS)[number]): string {
+  const name = String(bits);
+  const unsigned = bits < 32 ? '' : `U${suffix}`;
+  const most = (1n << BigInt(bits - 1)) - 1n;
+  return `
+typedef signed ${type} int${name}_t;
+typedef unsigned ${type} uint${name}_t;
+namespace std { using ::int${name}_t; using ::uint${name}_t; }
+#define INT${name}_MAX ${String(most)}${suffix}
+#define INT${name}_MIN (-INT${name}_MAX - 1)
+#define UINT${name}_MAX ${String(most * 2n + 1n)}${unsigned}
+#define INT${name}_C(value) value${suffix && `##${suffix}`}
+#define UINT${name}_C(value) value${unsigned && `##${unsigned}`}`;
+}
+
+// As in <cmath>, integer and mixed arguments count as doubles. NVRTC alone finds them ambiguous.
+// A namespace of their own hides these from the toolkit's headers, which add their own to ::sqrt.
+function promotingMath(): string {
+  const unary = (name: string): string =>
+    `template <class _Tp> __device__ typename _If<_Rank<_Tp>::__is == 0>::__type ${name}(_Tp __x) ` +
+    `{ return ::${name}((double)__x); }`;
+  const binary = (name: string): string =>
+    `template <class _Tp, class _Up> __device__ typename _If<_Mixed<_Tp, _Up>::__is>::__type ` +
+    `${name}(_Tp __x, _Up __y) { return ::${name}((double)__x, (double)__y); }`;
+  return `
+namespace __offload_math {
+template <bool> struct _If {};
+template <> struct _If<true> { typedef double __type; };
+template <class _Tp, class = int> struct _Rank { enum { __is = -1 }; };
+template <class _Tp> struct _Rank<_Tp, decltype(_Tp() % _Tp(), 0)> { enum { __is = __is_class(_Tp) ? -1 : 0 }; };
+template <> struct _Rank<float> { enum { __is = 1 }; };
+template <> struct _Rank<double> { enum { __is = 2 }; };
+template <class _Tp, class _Up, int _Left = _Rank<_Tp>::__is, int _Right = _Rank<_Up>::__is>
+struct _Mixed { enum { __is = _Left >= 0 && _Right >= 0 && (_Left != _Right || _Left == 0) }; };
+${each(UNARY_MATH, unary)}
+${each(BINARY_MATH, binary)}
+}
+using namespace __offload_math;
+namespace std {
+${each(`${UNARY_MATH} ${BINARY_MATH}`, (name) => `using ::${name}; using ::${name}f; using __offload_math::${name};`)}
+}`;
+}
+
+function prelude(): string {
+  const constant = (text: string): string =>
+    `#ifndef ${text.split(' ')[0]}\n#define ${text}\n#endif`;
+  return `${INTEGERS.map(integerTypes).join('')}
+typedef int64_t intptr_t, intmax_t;
+typedef uint64_t uintptr_t, uintmax_t;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+${CONSTANTS.trim().split(/,\s+/).map(constant).join('\n')}
+${constant('offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))')}
+${promotingMath()}
+namespace std {
+${each(OTHER_STD_NAMES, (name) => `using ::${name};`)}
+}
+${probeSource()}`;
+}
+
+let headers: Readonly<Record<string, string>> | undefined;
+
+/** The prelude and the standard headers, by the name that includes them. */
+export function builtInHeaders(): Readonly<Record<string, string>> {
+  const forward = (name: string): string =>
+    `#include <cuda/std/${name}>\nnamespace std { using namespace ::cuda::std; }\n`;
+  return (headers ??= {
+    [PRELUDE_NAME]: prelude(),
+    ...Object.fromEntries(COVERED_HEADERS.split(/\s+/).map((name) => [name, '\n'])),
+    ...Object.fromEntries(FORWARDED_HEADERS.split(' ').map((name) => [name, forward(name)])),
+  });
+}

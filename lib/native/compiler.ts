@@ -1,0 +1,29 @@
+// Vendors' in-process compilers. A library is opened at its first use, and never closed.
+import { addon } from './addon.js';
+import type { Job } from './task.js';
+
+export interface CompileRequest {
+  readonly source: string;
+  readonly fileName: string;
+  /** Texts by the name that includes them. They are found before any file. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly options: readonly string[];
+  readonly nameExpressions: readonly string[];
+}
+
+export interface CompileResult {
+  readonly succeeded: boolean;
+  readonly log: string;
+  /** A cubin, or PTX for a virtual architecture. Empty if the options asked for neither. */
+  readonly image: Uint8Array;
+  /** One for each name expression. */
+  readonly loweredNames: readonly string[];
+}
+
+export const { nvrtcVersion, nvrtcCompile, cudaDriverVersion } = addon as {
+  /** Such as '13.0'. Fails with ERR_NO_COMPILER and the loader's text. */
+  readonly nvrtcVersion: (library: string) => Job<string>;
+  readonly nvrtcCompile: (library: string, request: CompileRequest) => Job<CompileResult>;
+  /** 12040 for CUDA 12.4, or 0 while no driver is open. */
+  readonly cudaDriverVersion: () => number;
+};
