@@ -43,8 +43,9 @@ template <class _All, class...> struct _Join { typedef _All __type; };
 template <_Int... _Left, _Int... _Right, class... _Rest>
 struct _Join<_Facts<_Left...>, _Facts<_Right...>, _Rest...> : _Join<_Facts<_Left..., _Right...>, _Rest...> {};
 
+// Enumerators, since NVRTC makes a device variable of every static member.
 template <_Int _Pointers, _Int _Number, _Int _Enum = 0, _Int _Const = 0> struct _Is {
-  static constexpr _Int __pointers = _Pointers, __number = _Number, __enum = _Enum, __const_ = _Const;
+  enum : _Int { __pointers = _Pointers, __number = _Number, __enum = _Enum, __const_ = _Const };
 };
 template <class _Tp, bool = __is_enum(_Tp)> struct _Type : _Is<0, ${String(UNKNOWN)}> {};
 template <class _Tp> struct _Type<_Tp, true> : _Is<0, _Type<__underlying_type(_Tp)>::__number, 1> {};
@@ -52,8 +53,8 @@ ${known.join('\n')}
 
 template <class _Tp, _Int _Pointers = 0, _Int _Const = 0> struct _Base
     : _Is<_Pointers, _Type<_Tp>::__number, _Type<_Tp>::__enum, _Const> {};
-template <class _Tp> struct _Bare { typedef _Tp __type; static constexpr _Int __const_ = 0; };
-template <class _Tp> struct _Bare<const _Tp> : _Bare<_Tp> { static constexpr _Int __const_ = 1; };
+template <class _Tp> struct _Bare { typedef _Tp __type; enum : _Int { __const_ = 0 }; };
+template <class _Tp> struct _Bare<const _Tp> : _Bare<_Tp> { enum : _Int { __const_ = 1 }; };
 template <class _Tp> struct _Bare<volatile _Tp> : _Bare<_Tp> {};
 template <class _Tp> struct _Bare<const volatile _Tp> : _Bare<const _Tp> {};
 template <class _Tp> struct _Bare<_Tp* __restrict__> : _Bare<_Tp*> {};
@@ -62,12 +63,12 @@ template <class _Tp, _Int _Pointers, _Int _Const> struct _Base<_Tp*, _Pointers, 
 template <class _Tp, decltype(sizeof 0) _Length, _Int _Pointers, _Int _Const>
 struct _Base<_Tp[_Length], _Pointers, _Const> : _Base<_Tp, _Pointers, _Const> {};
 
-template <class _Tp, class = void> struct _Aligned { static constexpr _Int __to = 0; };
+template <class _Tp, class = void> struct _Aligned { enum : _Int { __to = 0 }; };
 template <class, _Int> struct _IfComplete { typedef void __type; };
 template <class _Tp> struct _Aligned<_Tp, typename _IfComplete<_Tp, sizeof(_Tp[1])>::__type> {
-  static constexpr _Int __to = alignof(_Tp);
+  enum : _Int { __to = alignof(_Tp) };
 };
-template <class _Tp> struct _Target { static constexpr _Int __to = 0, __const_ = 0; };
+template <class _Tp> struct _Target { enum : _Int { __to = 0, __const_ = 0 }; };
 template <class _Tp> struct _Target<_Tp*> : _Aligned<_Tp>, _Bare<_Tp> {};
 
 template <class _Tp, _Int _Reference = 0> struct _Parameter {

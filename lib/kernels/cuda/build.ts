@@ -17,7 +17,7 @@ import type { Installation } from './search.js';
 const PROGRAM_NAME = '/nonexistent/program.cu';
 const NAME_ERROR = /^__nv_name_map\(\d+\): error:? (.*)/m;
 const SOURCE_ERROR = /^(?!__nv_name_map)\S.*\berror(?: #[\w-]+)?:/m;
-const TOOLKIT_HEADER = /cannot open source file "(?:cuda|cooperative_groups|cub\/|mma\.h|crt\/)/;
+const TOOLKIT_HEADER = /open source file "(?:cuda|cooperative_groups|cub\/|mma\.h|crt\/)/;
 
 export const UNKNOWN_ARCHITECTURE = /invalid value for --gpu-architecture/;
 

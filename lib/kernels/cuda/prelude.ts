@@ -97,7 +97,7 @@ ${each(`${UNARY_MATH} ${BINARY_MATH}`, (name) => `using ::${name}; using ::${nam
 
 function prelude(): string {
   const constant = (text: string): string =>
-    `#ifndef ${text.split(' ')[0]}\n#define ${text}\n#endif`;
+    `#ifndef ${text.split(/[ (]/)[0]}\n#define ${text}\n#endif`;
   return `${INTEGERS.map(integerTypes).join('')}
 typedef int64_t intptr_t, intmax_t;
 typedef uint64_t uintptr_t, uintmax_t;

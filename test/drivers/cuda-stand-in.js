@@ -1,0 +1,90 @@
+// Selects and steers the stand-ins for libcuda and NVRTC. README.md describes each export.
+import { setTimeout as pause } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export { makeImage } from './make-image.js';
+
+const built = (name) => fileURLToPath(new URL(`../../build-dev/drivers/${name}`, import.meta.url));
+
+export const standInEnv = Object.freeze({
+  OFFLOAD_CUDA_LIBRARY: built('libcuda.so.1'),
+  OFFLOAD_NVRTC_LIBRARY: built('libnvrtc.so'),
+});
+
+const RESULTS = {
+  INVALID_VALUE: 1,
+  OUT_OF_MEMORY: 2,
+  DEINITIALIZED: 4,
+  NO_DEVICE: 100,
+  INVALID_IMAGE: 200,
+  ILLEGAL_ADDRESS: 700,
+  LAUNCH_OUT_OF_RESOURCES: 701,
+  ASSERT: 710,
+  NOT_SUPPORTED: 801,
+  UNKNOWN: 999,
+};
+const KINDS = ['context', 'stream', 'event', 'module', 'device', 'pinned', 'managed', 'registered'];
+const PATIENCE_MS = 20_000;
+
+let addon;
+function native() {
+  if (addon) return addon.exports;
+  const module = { exports: {} };
+  process.dlopen(module, standInEnv.OFFLOAD_CUDA_LIBRARY);
+  return (addon = module).exports;
+}
+
+export function rule(id, name = 'the call') {
+  const neverReached = () => new Error(`Nothing reached ${name}.`);
+  return {
+    id,
+    get hits() {
+      return native().hits(id, 0);
+    },
+    async reached(count = 1) {
+      const deadline = Date.now() + PATIENCE_MS;
+      while (this.hits < count) {
+        if (Date.now() > deadline) throw neverReached();
+        await pause(1);
+      }
+    },
+    reachedSync() {
+      if (native().hits(id, PATIENCE_MS) === 0) throw neverReached();
+    },
+    release: () => native().release(id),
+  };
+}
+
+function addRule(name, result, { device = -1, skip = 0, times = 1, after = false }) {
+  const most = Math.min(times, Number.MAX_SAFE_INTEGER);
+  return rule(native().addRule(name, device, skip, most, result, after), name);
+}
+
+export function park(name, options = {}) {
+  return addRule(name, 0, options);
+}
+
+export function fail(name, { error = 'UNKNOWN', ...options } = {}) {
+  const result = RESULTS[error] ?? error;
+  if (!Number.isInteger(result)) throw new Error(`No driver error is called ${error}.`);
+  return addRule(name, result, { ...options, after: false });
+}
+
+export function calls({ mainThread = false } = {}) {
+  return native().calls(mainThread);
+}
+
+export function callsSince(before) {
+  const grown = Object.entries(calls()).map(([name, count]) => [name, count - (before[name] ?? 0)]);
+  return Object.fromEntries(grown.filter(([, count]) => count > 0));
+}
+
+export function live(device = -1) {
+  const totals = native().live(device);
+  const names = [...KINDS, 'deviceBytes', 'pinnedBytes'];
+  return Object.fromEntries(names.map((name) => [name, totals[name] ?? 0]));
+}
+
+export const violations = () => native().violations();
+export const limitMemory = (bytes) => native().limitMemory(bytes);
+export const reset = () => native().reset();

@@ -1,0 +1,121 @@
+// The driver's functions that copy and fill. There are none for the null stream.
+#include <algorithm>
+#include <cstring>
+
+#include "cuda/memory.h"
+#include "cuda/stream.h"
+
+namespace stand_in {
+namespace {
+
+struct Rows {
+  char* start;
+  size_t pitch;
+};
+
+char* pointer(Pointer address) { return reinterpret_cast<char*>(address); }
+
+std::function<Result()> copying(Rows target, Rows source, size_t bytes, size_t rows) {
+  return [=] {
+    for (size_t row = 0; row < rows; row++) {
+      std::memcpy(target.start + row * target.pitch, source.start + row * source.pitch, bytes);
+    }
+    return kSuccess;
+  };
+}
+
+void transfer(const Call& call, StreamHandle handle, bool up, Rows device, Rows host, size_t bytes,
+              size_t rows) {
+  const auto stream = call.find<Stream>(handle);
+  const size_t hostSpan = (rows - 1) * host.pitch + bytes;
+  const auto block = deviceRange(call, reinterpret_cast<uintptr_t>(device.start),
+                                 (rows - 1) * device.pitch + bytes);
+  const auto pinned = hostRange(host.start, hostSpan);
+  if (!up) {
+    const uint64_t position =
+        stream->add({"run:download", {block, pinned}, copying(host, device, bytes, rows)});
+    if (!pinned) stream->wait(call.lock, position);
+  } else if (pinned) {
+    stream->add({"run:upload", {block, pinned}, copying(device, host, bytes, rows)});
+  } else {
+    // Pageable bytes are read during the call, and arrive in their turn.
+    const auto staged = std::make_shared<std::string>(host.start, hostSpan);
+    const auto copy = copying(device, {staged->data(), host.pitch}, bytes, rows);
+    stream->add({"run:upload", {block}, [staged, copy] { return copy(); }});
+  }
+}
+
+template <class Element>
+Result fill(const char* name, Pointer target, Element value, size_t count, StreamHandle stream) {
+  return inContext(name, [&](const Call& call) {
+    if (target % sizeof value != 0) refuse(kInvalidValue, "not aligned to its element");
+    const auto run = [=] {
+      std::fill_n(reinterpret_cast<Element*>(target), count, value);
+      return kSuccess;
+    };
+    const auto block = deviceRange(call, target, count * sizeof value);
+    call.find<Stream>(stream)->add({"run:fill", {block}, run});
+  });
+}
+
+}  // namespace
+
+STAND_IN_EXPORT Result cuMemcpyHtoDAsync_v2(Pointer target, const void* source, size_t bytes,
+                                            StreamHandle stream) {
+  return inContext(__func__, [&](const Call& call) {
+    char* host = static_cast<char*>(const_cast<void*>(source));
+    transfer(call, stream, true, {pointer(target), 0}, {host, 0}, bytes, 1);
+  });
+}
+
+STAND_IN_EXPORT Result cuMemcpyDtoHAsync_v2(void* target, Pointer source, size_t bytes,
+                                            StreamHandle stream) {
+  return inContext(__func__, [&](const Call& call) {
+    transfer(call, stream, false, {pointer(source), 0}, {static_cast<char*>(target), 0}, bytes, 1);
+  });
+}
+
+STAND_IN_EXPORT Result cuMemcpy2DAsync_v2(const Copy2D* copy, StreamHandle stream) {
+  return inContext(__func__, [&](const Call& call) {
+    const bool up = copy->source.type == MemoryType::Host;
+    const Copy2D::Side& host = up ? copy->source : copy->target;
+    const Copy2D::Side& device = up ? copy->target : copy->source;
+    require(host.type == MemoryType::Host && device.type == MemoryType::Device);
+    for (const auto* side : {&host, &device}) {
+      require(side->x == 0 && side->y == 0, kNotSupported);
+      if (side->pitch < copy->rowBytes || side->pitch > INT32_MAX) {
+        refuse(kInvalidValue, "the pitch is out of range");
+      }
+    }
+    transfer(call, stream, up, {pointer(device.device), device.pitch},
+             {static_cast<char*>(host.host), host.pitch}, copy->rowBytes, copy->rows);
+  });
+}
+
+STAND_IN_EXPORT Result cuMemcpyDtoDAsync_v2(Pointer target, Pointer source, size_t bytes,
+                                            StreamHandle stream) {
+  return inContext(__func__, [&](const Call& call) {
+    if (target < source + bytes && source < target + bytes) refuse(kInvalidValue, "ranges overlap");
+    call.find<Stream>(stream)->add(
+        {"run:copy",
+         {deviceRange(call, target, bytes), deviceRange(call, source, bytes)},
+         copying({pointer(target), 0}, {pointer(source), 0}, bytes, 1)});
+  });
+}
+
+STAND_IN_EXPORT Result cuMemsetD8Async(Pointer target, unsigned char value, size_t count,
+                                       StreamHandle stream) {
+  return fill(__func__, target, value, count, stream);
+}
+
+STAND_IN_EXPORT Result cuMemsetD16Async(Pointer target, unsigned short value, size_t count,
+                                        StreamHandle stream) {
+  return fill(__func__, target, value, count, stream);
+}
+
+STAND_IN_EXPORT Result cuMemsetD32Async(Pointer target, unsigned value, size_t count,
+                                        StreamHandle stream) {
+  return fill(__func__, target, value, count, stream);
+}
+
+}  // namespace stand_in

@@ -1,0 +1,130 @@
+// Builds a program with the C++ compiler that built the stand-ins.
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <regex>
+#include <sstream>
+
+#include "nvrtc/program.h"
+
+namespace stand_in {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string readFile(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+// The two things that no macro can do: name dynamic shared memory, and attach a launch bound.
+std::string withSharedMemory(const std::string& source) {
+  static const std::regex declaration(
+      R"(extern\s+__shared__\s+(?:__align__\(\w+\))?([^;\[]+?)\b(\w+)\s*\[\s*\])");
+  return std::regex_replace(source, declaration,
+                            "$1* const $2 = static_cast<$1*>(__stand_in_self->sharedMemory)");
+}
+
+std::string launchBoundOf(const std::string& expression, const std::string& source) {
+  static const std::regex bound(R"(__launch_bounds__\s*\((\w+)[^)]*\)\s*(?:void\s+)?(\w+))");
+  for (std::sregex_iterator match(source.begin(), source.end(), bound), end; match != end;
+       ++match) {
+    if (expression == "&" + match->str(2)) return match->str(1);
+  }
+  return "1024";
+}
+
+std::string entryTable(const Program& program) {
+  std::string text = "\nextern \"C\" __attribute__((visibility(\"default\")))\n";
+  text += "const stand_in::Entry __stand_in_entries[] = {\n#line 1 \"__nv_name_map\"\n";
+  for (const std::string& name : program.expressions) {
+    text += "__stand_in::entry<(" + name + ")>(" + name + ", ";
+    text += launchBoundOf(name, program.source) + "),\n";
+  }
+  return text + "{}};\n";
+}
+
+std::string inNvrtcWords(const std::string& log, const Program& program) {
+  static const std::regex error(R"((.*):(\d+):\d+: (?:fatal )?error: (.*))");
+  static const std::regex missing("'?(.*?)(?:: No such file or directory|' file not found)");
+  std::istringstream lines(log);
+  std::string result;
+  for (std::string line; std::getline(lines, line);) {
+    std::smatch match;
+    if (!std::regex_match(line, match, error)) continue;
+    result += match.str(1) + "(" + match.str(2) + "): error: ";
+    result += std::regex_replace(match.str(3), missing, "cannot open source file \"$1\"") + "\n";
+    const size_t index = std::stoul(match.str(2)) - 1;
+    if (match.str(1) == "__nv_name_map" && index < program.expressions.size()) {
+      result += "  #pragma nv_mangled_name " + program.expressions[index] + "\n";
+    }
+  }
+  return result.empty() ? log : result;
+}
+
+bool run(std::vector<std::string> command, const fs::path& log) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  // Tests change the environment to try the CPU device's compiler, which must not affect this one.
+  std::string path = "PATH=" + fs::path(HOST_COMPILER).parent_path().string() + ":/usr/bin:/bin";
+  char* environment[] = {path.data(), nullptr};
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  // Node's own are closed by exec, and the compiler's pipes must not take their numbers.
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environment);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = -1;
+  while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return status == 0;
+}
+
+}  // namespace
+
+std::string buildForHost(Program& program, const std::vector<std::string>& hostOptions) {
+  std::string name = "/tmp/nvrtc-stand-in-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    program.log = "error: the stand-in cannot make a folder under /tmp";
+    return {};
+  }
+  const fs::path folder = name;
+  fs::create_directory(folder / "include");
+  for (const auto& [header, text] : program.headers) {
+    std::ofstream(folder / "include" / header) << text;
+  }
+  std::ofstream(folder / "program.cc") << "#line 1 \"" << program.name << "\"\n"
+                                       << withSharedMemory(program.source) << entryTable(program);
+
+  // clang-format off
+  std::vector<std::string> command = {
+      HOST_COMPILER, "-O1", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",
+      "-fno-exceptions", "-fno-rtti", "-fno-strict-aliasing", "-fno-threadsafe-statics",
+      "-nostdinc", "-nostdlib", "-D__CUDACC__", "-D__CUDACC_RTC__", "-I", folder / "include",
+      "-include", DRIVERS_FOLDER "/nvrtc/built-ins.h", "-o", folder / "library"};
+  // clang-format on
+  command.insert(command.end(), hostOptions.begin(), hostOptions.end());
+  command.insert(command.end(),
+                 {folder / "program.cc", "-Wl,-z,defs,-z,noseparate-code", "-lm", "-lc", "-lgcc"});
+
+  std::string library;
+  if (run(command, folder / "log")) {
+    library = readFile(folder / "library");
+  } else {
+    program.log = inNvrtcWords(readFile(folder / "log"), program);
+  }
+  fs::remove_all(folder);
+  return library;
+}
+
+}  // namespace stand_in
