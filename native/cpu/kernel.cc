@@ -42,6 +42,8 @@ bool runBlocks(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t
   attempt.arguments = launch.arguments;
   attempt.firstBlock = first;
   attempt.blockCount = count;
+  attempt.firstThread = {0, 0, 0};
+  attempt.endThread = attempt.block;
   attempt.fail = leaveKernel;
   attempt.fault = &fault;
   if (setjmp(attempt.exit) != 0) return false;  // NOLINT(cert-err52-cpp)

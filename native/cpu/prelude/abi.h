@@ -5,7 +5,7 @@
 namespace offload_abi {
 
 // The first field of each export. Change them with the layouts below.
-constexpr unsigned kKernelTag = 0x4f4b0001;
+constexpr unsigned kKernelTag = 0x4f4b0002;
 constexpr unsigned kVariableTag = 0x4f560001;
 
 struct Index {
@@ -29,6 +29,11 @@ struct Work {
   // Blocks are numbered along x, then y, then z.
   unsigned long long firstBlock;
   unsigned long long blockCount;
+  // The threads of each block to run: all of them, except while a fault is traced to its thread.
+  Index firstThread;
+  Index endThread;
+  // The module keeps this up to date, for a signal handler to read.
+  volatile unsigned long long currentBlock;
   // Leaves the kernel and does not return.
   void (*fail)(Work* work, const Fault* fault);
 };

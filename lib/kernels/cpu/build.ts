@@ -1,0 +1,78 @@
+// The second run of the compiler, which makes the shared object, and the manifest read from it.
+import { join } from 'node:path';
+import type { Steps } from '../../native/task.js';
+import type { Image, KernelEntry, Source, Target } from '../compiler.js';
+import { readElf } from '../images/elf.js';
+import { decodeProbe, probeTag } from '../signature-probe.js';
+import { compileError } from './diagnostics.js';
+import { PRELUDE_FOLDER } from './prelude.js';
+import { COMMON_OPTIONS, type Preprocessed } from './preprocess.js';
+import { runToolchain, scratchPath, type Toolchain } from './toolchain.js';
+import type { Translation } from './translate.js';
+
+const OPTIONS = [
+  ...['-O3', '-fPIC', '-pipe', '-fvisibility=hidden', '-fno-exceptions', '-fno-rtti'],
+  ...['-fno-asynchronous-unwind-tables', '-fno-threadsafe-statics', '-fno-stack-protector'],
+  // As a GPU does: no errno, no floating-point traps, fused multiply-add, and casts that pun.
+  ...['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast', '-fno-strict-aliasing'],
+];
+
+// A unique symbol would keep the module loaded for ever.
+const GCC_OPTIONS = ['-fno-diagnostics-show-caret', '-fmax-errors=10', '-fno-gnu-unique'];
+const CLANG_OPTIONS = ['-fno-caret-diagnostics', '-ferror-limit=10', '-Wno-c++11-narrowing'];
+
+// Infinities and NaNs still work with these, as they do with a GPU's fast math.
+const FAST_MATH = ['-fassociative-math', '-freciprocal-math', '-fno-signed-zeros'];
+
+// With start files, a user's -ffast-math would flush denormals for the thread that loads the module.
+const LINK_OPTIONS = ['-shared', '-nostdlib', '-Wl,-z,defs', '-lm', '-lc', '-lgcc'];
+
+function machineOptions({ architecture }: Target, isClang: boolean): string[] {
+  if (architecture === 'aarch64') return ['-mcpu=native'];
+  if (architecture !== 'x86_64') return [];
+  return isClang ? ['-march=native'] : ['-march=native', '-mtls-dialect=gnu2'];
+}
+
+/** Macros have had their effect, and must not reach the prelude. */
+function withoutMacros(flags: readonly string[]): string[] {
+  const takesNext = /^-(?:D|U|include|imacros)$/;
+  return flags.filter((flag, at) => {
+    return !/^-(?:D|U|include|imacros)/.test(flag) && !takesNext.test(flags[at - 1] ?? '');
+  });
+}
+
+export function* build(
+  toolchain: Toolchain,
+  target: Target,
+  source: Source,
+  { facts }: Preprocessed,
+  translation: Translation,
+): Steps<Image> {
+  const folder = scratchPath();
+  const isClang = facts.has('clang');
+  const options = [
+    ...COMMON_OPTIONS,
+    ...OPTIONS,
+    ...(isClang ? CLANG_OPTIONS : GCC_OPTIONS),
+    ...machineOptions(target, isClang),
+    ...(source.fastMath ? FAST_MATH : []),
+    ...translation.headers.flatMap((header) => ['-include', join(PRELUDE_FOLDER, header)]),
+    ...[join(folder, 'module.cc'), '-o', join(folder, 'module.so')],
+    ...withoutMacros(source.flags.cpu ?? []),
+    ...LINK_OPTIONS,
+  ];
+  const inputs = [{ name: 'module.cc', bytes: Buffer.from(translation.text) }];
+  const result = yield* runToolchain(toolchain, options, { folder, inputs, output: 'module.so' });
+  if (result.output.length === 0) throw compileError(source, result, folder);
+
+  const bytes = result.output;
+  const { symbols } = readElf(bytes, source.fileName);
+  const probes = new Map(symbols.map(({ name }) => [probeTag(name), name]));
+  const kernels = translation.kernels.map(({ written, ...kernel }, tag): KernelEntry => {
+    const probe = probes.get(tag);
+    return probe === undefined
+      ? kernel
+      : { ...kernel, ...decodeProbe(kernel.name, probe, written) };
+  });
+  return { bytes, manifest: { kernels, variables: translation.variables } };
+}

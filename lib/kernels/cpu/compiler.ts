@@ -1,0 +1,49 @@
+// The compiler for the CPU device: the system's g++ or clang++, with a prelude that makes it CUDA.
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { digest } from '../../native/digest.js';
+import { invalidArgument } from '../../native/errors.js';
+import type { Steps } from '../../native/task.js';
+import type { Compiled, Compiler, Target } from '../compiler.js';
+import { build } from './build.js';
+import { PRELUDE_FOLDER } from './prelude.js';
+import { preprocess } from './preprocess.js';
+import { describeProcessor, describeToolchain, findToolchain, noCompiler } from './toolchain.js';
+import { translate } from './translate.js';
+
+const fs = process.getBuiltinModule('node:fs');
+
+let fixedFacts: string | undefined;
+
+/** The prelude, the code that generates the rest, and the processor. */
+function describeFixedFacts(): string {
+  const folders = [PRELUDE_FOLDER, fileURLToPath(new URL('.', import.meta.url))];
+  const texts = folders.flatMap((folder) => {
+    const names = fs.readdirSync(folder).filter((name) => /\.(?:h|js)$/.test(name));
+    return names.sort().map((name) => fs.readFileSync(join(folder, name), 'utf8'));
+  });
+  return digest([...texts, ...describeProcessor()].join('\0'));
+}
+
+export function cpuCompiler(target: Target): Compiler {
+  return {
+    // The compiler is looked for each time, so that installing one or setting CXX takes effect.
+    get identity(): string {
+      fixedFacts ??= describeFixedFacts();
+      const toolchain = describeToolchain(findToolchain() ?? []);
+      return digest(JSON.stringify([target.architecture, fixedFacts, toolchain]));
+    },
+    *compile(source, instances): Steps<Compiled> {
+      const malformed = instances.find((instance) => /[\n\r;{}#"\\]|\/[/*]/.test(instance));
+      if (malformed !== undefined) {
+        throw invalidArgument("A kernel's name", "a name such as 'scale<float, 3>'", malformed);
+      }
+      const toolchain = findToolchain();
+      if (toolchain === undefined) throw noCompiler();
+      const preprocessed = yield* preprocess(toolchain, source, instances);
+      const translation = translate(preprocessed, instances);
+      const image = yield* build(toolchain, target, source, preprocessed, translation);
+      return { ...image, dependencies: preprocessed.dependencies };
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// Turns a failed run of the compiler into an error that shows the user's own lines.
+import { isAbsolute } from 'node:path';
+import { OffloadError } from '../../native/errors.js';
+import type { ProcessResult } from '../../native/process.js';
+import type { Source } from '../compiler.js';
+import { PRELUDE_FOLDER } from './prelude.js';
+
+const MOST_LINES = 60;
+
+function lineOf(source: Source, file: string, line: number): string | undefined {
+  if (file === source.fileName) return source.text.split('\n').at(line - 1);
+  if (!isAbsolute(file)) return undefined;
+  try {
+    const text = process.getBuiltinModule('node:fs').readFileSync(file, 'utf8');
+    return text.split('\n').at(line - 1);
+  } catch {
+    return undefined;
+  }
+}
+
+export function compileError(source: Source, result: ProcessResult, folder: string): OffloadError {
+  const lines = result.log
+    .replaceAll(`${folder}/`, '')
+    .replaceAll(PRELUDE_FOLDER, '<built-in>')
+    .split('\n')
+    .filter((line) => line !== '' && !/^<built-in>.* note: /.test(line))
+    .flatMap((line) => {
+      const place = /^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: /.exec(line);
+      const text = place ? lineOf(source, place[1], Number(place[2])) : undefined;
+      if (!place || text === undefined) return line;
+      return [line, `${place[2].padStart(5)} | ${text.trimEnd().slice(0, 300)}`];
+    });
+  if (lines.length > MOST_LINES) lines.splice(MOST_LINES, Infinity, '…');
+  if (result.signal !== 0)
+    lines.push(`The compiler was killed by signal ${String(result.signal)}.`);
+  if (lines.length === 0) {
+    lines.push(
+      `The compiler wrote nothing, and exited with ${String(result.exitCode)}. Check CXX.`,
+    );
+  }
+  return new OffloadError(
+    'ERR_COMPILE',
+    `${source.fileName} does not compile for the CPU device:\n${lines.join('\n')}`,
+  );
+}

@@ -1,0 +1,144 @@
+// Cuts preprocessed source into its declarations at namespace scope. This is no C++ parser: text
+// that it misreads goes to the compiler all the same.
+import { isIdentifier } from '../signature-declarations.js';
+import type { Tokens } from './tokens.js';
+
+export interface Declaration {
+  /** The named namespaces around it. */
+  readonly scope: readonly string[];
+  /** Token indices. `head` is where the template header ends. */
+  readonly start: number;
+  readonly head: number;
+  readonly end: number;
+  /** What it declares or adds to, without namespaces. An operator is called `operator`. */
+  readonly names: readonly string[];
+  /** The same, as they are written and only for functions and objects: 'ns::scale'. */
+  readonly declarators: readonly string[];
+  /** Its words outside all brackets, such as `static` and `__global__`. */
+  readonly specifiers: ReadonlySet<string>;
+  /** Where a function's parameter list opens, and its body if it has one. */
+  readonly parameters?: number;
+  readonly body?: number;
+}
+
+const TAKES_BRACKETS =
+  /^(?:__attribute__|__launch_bounds__|__cluster_dims__|alignas|decltype|__typeof__|noexcept|static_assert|asm|__asm__)$/;
+const TYPE_KEY = /^(?:struct|class|union|enum)$/;
+
+export function outline(tokens: Tokens): Declaration[] {
+  const { list } = tokens;
+  const declarations: Declaration[] = [];
+  const scopes: string[][] = [];
+  for (let at = 0; at < list.length;) {
+    const keyword = list[at] === 'inline' ? at + 1 : at;
+    const brace = list[keyword] === 'namespace' ? tokens.find(keyword, '{', ';') : at + 2;
+    if (list[brace] === '{' && (list[keyword] === 'namespace' || opensLinkage(list, at))) {
+      scopes.push(list.slice(keyword + 1, brace).filter(isIdentifier));
+      at = brace + 1;
+    } else if (list[at] === '}') {
+      scopes.pop();
+      at++;
+    } else {
+      const declaration = readDeclaration(tokens, at, scopes.flat());
+      declarations.push(declaration);
+      at = declaration.end;
+    }
+  }
+  return declarations;
+}
+
+function opensLinkage(list: readonly string[], at: number): boolean {
+  return list[at] === 'extern' && list[at + 1].startsWith('"');
+}
+
+function readDeclaration(tokens: Tokens, start: number, scope: readonly string[]): Declaration {
+  const { list } = tokens;
+  let head = start;
+  while (list[head] === 'template' && list[head + 1] === '<') {
+    head = tokens.closingAngle(head + 1) + 1;
+  }
+  const names: string[] = [];
+  const declarators: string[] = [];
+  const specifiers = new Set<string>();
+  const common = { scope, start, head, names, declarators, specifiers };
+  let name: string[] = []; // the last name seen, with its qualifiers
+  const declare = (): void => {
+    names.push(...name);
+    if (name.length > 0) declarators.push(name.join('::'));
+    name = [];
+  };
+
+  let at = head;
+  for (; at < list.length && list[at] !== ';' && list[at] !== '}'; at++) {
+    const token = list[at];
+    if (TAKES_BRACKETS.test(token) && list[at + 1] === '(') {
+      at = tokens.closing(at + 1);
+    } else if (token === 'operator') {
+      names.push(token);
+      return { ...common, ...readFunction(tokens, tokens.find(at + 2, '(')) };
+    } else if (TYPE_KEY.test(token) && list[tokens.find(at, '{', ';', '=')] === '{') {
+      const brace = tokens.find(at, '{');
+      const typeName = nameOfType(tokens, at, brace);
+      if (typeName === undefined) continue;
+      names.push(typeName);
+      at = tokens.closing(brace);
+      name = [];
+    } else if (isIdentifier(token)) {
+      specifiers.add(token);
+      name = list[at - 1] === '::' ? [...name, token] : [token];
+    } else if (token === '<') {
+      at = tokens.closingAngle(at);
+    } else if (token === '(' && '*&'.includes(list[at + 1])) {
+      name = list
+        .slice(at, tokens.find(at + 1, ')', '['))
+        .filter(isIdentifier)
+        .slice(-1);
+      declare();
+      at = tokens.find(at, ',', ';') - 1;
+    } else if (token === '(' && !/^[-\d.]/.test(list[at + 1])) {
+      declare();
+      return { ...common, ...readFunction(tokens, at) };
+    } else if (token === '[') {
+      at = tokens.closing(at);
+    } else if ('=({,'.includes(token)) {
+      declare();
+      at = endOfInitializer(tokens, at);
+    }
+  }
+  declare();
+  return { ...common, end: Math.max(list[at] === ';' ? at + 1 : at, start + 1) };
+}
+
+/** Empty for a type with no name, and undefined if the key only starts a function's result type. */
+function nameOfType(tokens: Tokens, key: number, brace: number): string | undefined {
+  const { list } = tokens;
+  let name = '';
+  for (let at = key + 1; at < brace && list[at] !== ':'; at++) {
+    if (TAKES_BRACKETS.test(list[at])) at = tokens.closing(at + 1);
+    else if (list[at] === '<') at = tokens.closingAngle(at);
+    else if (list[at] === '(') return undefined;
+    else if (isIdentifier(list[at]) && list[at] !== 'final') name = list[at];
+  }
+  return name;
+}
+
+/** The comma that ends it, or the token before the semicolon. */
+function endOfInitializer(tokens: Tokens, start: number): number {
+  let at = tokens.find(start, ',', ';', '<');
+  while (tokens.list[at] === '<') at = tokens.find(tokens.closingAngle(at) + 1, ',', ';', '<');
+  return tokens.list[at] === ',' ? at : at - 1;
+}
+
+function readFunction(
+  tokens: Tokens,
+  parameters: number,
+): Pick<Declaration, 'parameters' | 'body' | 'end'> {
+  const { list } = tokens;
+  let body = tokens.find(parameters, '{', ';');
+  // A constructor may initialise its members with braces.
+  while (list[body] === '{' && [',', '{'].includes(list[tokens.closing(body) + 1])) {
+    body = tokens.find(tokens.closing(body) + 1, '{', ';');
+  }
+  if (list[body] !== '{') return { parameters, end: body + 1 };
+  return { parameters, body, end: tokens.closing(body) + 1 };
+}

@@ -1,0 +1,109 @@
+// Finds the system's C++ compiler, and runs it.
+import { delimiter, join, resolve } from 'node:path';
+import { OffloadError, toOffloadError } from '../../native/errors.js';
+import { type ProcessRequest, type ProcessResult, runProcess } from '../../native/process.js';
+import { resultOf, type Steps } from '../../native/task.js';
+
+const fs = process.getBuiltinModule('node:fs');
+
+const USUAL_NAMES = ['g++', 'clang++', 'c++'];
+const SEARCH_VARIABLES = ['CPATH', 'CPLUS_INCLUDE_PATH', 'COMPILER_PATH', 'GCC_EXEC_PREFIX'];
+const HOW_TO_INSTALL =
+  'Install g++ or clang++ ("apt install g++", "dnf install gcc-c++" or "apk add g++"), ' +
+  'or set CXX to one.';
+
+/** A program's path and its first arguments, as from CXX="ccache g++". */
+export type Toolchain = readonly string[];
+
+function isProgram(path: string): boolean {
+  try {
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
+  } catch {
+    return false;
+  }
+}
+
+function findProgram(name: string): string | undefined {
+  if (name.includes('/')) return [resolve(name)].find(isProgram);
+  const folders = (process.env.PATH ?? '/usr/bin:/bin').split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(folder, name)).find(isProgram);
+}
+
+/** Starts no process. */
+export function findToolchain(): Toolchain | undefined {
+  const chosen = process.env.CXX?.trim();
+  const commands = chosen ? [[chosen], chosen.split(/\s+/)] : USUAL_NAMES.map((name) => [name]);
+  for (const [name, ...rest] of commands) {
+    const program = findProgram(name);
+    if (program !== undefined) return [program, ...rest];
+  }
+  return undefined;
+}
+
+export function noCompiler(
+  cause = process.env.CXX?.trim()
+    ? `CXX is "${process.env.CXX}", which is no program`
+    : `none of ${USUAL_NAMES.join(', ')} is on the PATH`,
+): OffloadError {
+  return new OffloadError(
+    'ERR_NO_COMPILER',
+    `The CPU device needs a C++ compiler, but ${cause}. ${HOW_TO_INSTALL}`,
+  );
+}
+
+/** Changes when the compiler is replaced, or would search other folders. */
+export function describeToolchain(toolchain: Toolchain): unknown {
+  const programs = toolchain.map((word) => {
+    const path = findProgram(word);
+    const stats = path === undefined ? undefined : fs.statSync(path);
+    return [word, stats?.size, stats?.mtimeMs];
+  });
+  return [programs, SEARCH_VARIABLES.map((name) => process.env[name])];
+}
+
+/** The model and features that -march=native goes by. */
+export function describeProcessor(): string[] {
+  try {
+    const file = fs.openSync('/proc/cpuinfo', 'r');
+    try {
+      // Only the first core: asking for all of them takes milliseconds on a large machine.
+      const bytes = Buffer.allocUnsafe(4096);
+      const [first] = bytes.toString('latin1', 0, fs.readSync(file, bytes)).split('\n\n');
+      return first.match(/^(?:vendor_id|cpu family|model|flags|Features|CPU part|isa).*/gm) ?? [];
+    } finally {
+      fs.closeSync(file);
+    }
+  } catch {
+    return [];
+  }
+}
+
+/** The path of a folder that does not exist yet. */
+export function scratchPath(): string {
+  const name = `gpu-offload-${String(process.pid)}-${Math.random().toString(36).slice(2)}`;
+  return resolve(join(process.getBuiltinModule('node:os').tmpdir(), name));
+}
+
+export function* runToolchain(
+  toolchain: Toolchain,
+  options: readonly string[],
+  files: Pick<ProcessRequest, 'folder' | 'inputs' | 'output'>,
+): Steps<ProcessResult> {
+  // The log is parsed, so it must be in English.
+  const variables = { ...process.env, LC_ALL: 'C', TMPDIR: files.folder };
+  const environment = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  try {
+    return yield* resultOf(
+      runProcess({ command: [...toolchain, ...options], environment, ...files }),
+    );
+  } catch (error) {
+    const { message } = toOffloadError(error);
+    if (message.includes('cannot start')) throw noCompiler(`it ${message}`);
+    throw new OffloadError(
+      'ERR_COMPILE',
+      `Compiling for the CPU device needs a temporary folder, but ${message}. ` +
+        'Set TMPDIR to a folder that can be written.',
+    );
+  }
+}

@@ -1,0 +1,188 @@
+// Turns preprocessed CUDA C++ into C++ that exports its kernels and variables to the addon.
+import { OffloadError } from '../../native/errors.js';
+import type { KernelEntry, Manifest } from '../compiler.js';
+import {
+  type Declaration as Written,
+  readDeclarations,
+  tokenize,
+} from '../signature-declarations.js';
+import { probeExpression, probeSource } from '../signature-probe.js';
+import { KNOWN_TYPES } from '../signature-types.js';
+import { type Declaration, outline } from './outline.js';
+import { headersFor } from './prelude.js';
+import type { Preprocessed } from './preprocess.js';
+import { Reach } from './reach.js';
+import { launchBoundOf, rewriteDeclaration } from './rewrite.js';
+import { Tokens } from './tokens.js';
+
+export interface PlannedKernel extends KernelEntry {
+  /** Its parameters as they are written, for their names. */
+  readonly written?: readonly Written[];
+}
+
+export interface Translation {
+  readonly text: string;
+  /** The parts of the prelude that it needs. */
+  readonly headers: readonly string[];
+  /** A kernel's place here is the tag of its probe. */
+  readonly kernels: readonly PlannedKernel[];
+  readonly variables: Manifest['variables'];
+}
+
+const SYNCHRONIZES =
+  /^__(?:sync(?:threads|warp)|shfl|ballot|a(?:ll|ny)_sync|match_|reduce_|activemask|shared__)/;
+const VARIABLE_SPACES = ['__device__', '__constant__', '__managed__'];
+
+export function translate(source: Preprocessed, instances: readonly string[]): Translation {
+  return new Translator(source, instances).result;
+}
+
+function qualifiedNames({ scope, declarators }: Declaration): string[] {
+  return declarators.map((declarator) => [...scope, declarator].join('::'));
+}
+
+class Translator {
+  readonly result: Translation;
+  readonly #tokens: Tokens;
+  readonly #declarations: Declaration[];
+  readonly #reach: Reach;
+  readonly #kernels: PlannedKernel[] = [];
+  readonly #paths = new Set<string>();
+  readonly #exports: string[] = [];
+  readonly #boundTemplates = new Set<Declaration>();
+
+  constructor(source: Preprocessed, instances: readonly string[]) {
+    const tokens = (this.#tokens = new Tokens(source.text));
+    this.#declarations = outline(tokens);
+    this.#reach = new Reach(tokens, this.#declarations);
+    for (const declaration of this.#declarations) rewriteDeclaration(tokens, declaration);
+
+    for (const [name, declarations] of this.#kernelsByName(false)) {
+      this.#addKernel(name, name, declarations);
+    }
+    const templates = this.#kernelsByName(true);
+    for (const [index, name] of instances.entries()) {
+      const expression = source.instances[index].replace(/^::/, '');
+      const declarations = templates.get(expression.split('<')[0].replace(/\s/g, ''));
+      if (declarations === undefined) throw noSuchTemplate(name, [...templates.keys()]);
+      this.#addKernel(name, expression, declarations);
+    }
+    const variables = this.#addVariables();
+
+    const words = new Set([...tokens.list, ...source.instances.flatMap(tokenize)]);
+    this.result = {
+      text: [probe(), tokens.render(), ...this.#exports, ''].join('\n'),
+      headers: ['core.h', ...this.#paths, ...headersFor(words)],
+      kernels: this.#kernels,
+      variables,
+    };
+  }
+
+  /** All the declarations of each kernel that has a body. */
+  #kernelsByName(templates: boolean): Map<string, Declaration[]> {
+    const found = new Map<string, Declaration[]>();
+    for (const declaration of this.#declarations) {
+      const { specifiers, start, head } = declaration;
+      if (!specifiers.has('__global__') || specifiers.has('template')) continue;
+      if (head > start !== templates) continue;
+      for (const name of qualifiedNames(declaration)) {
+        found.set(name, [...(found.get(name) ?? []), declaration]);
+      }
+    }
+    return new Map([...found].filter(([, all]) => all.some(({ body }) => body !== undefined)));
+  }
+
+  #addKernel(name: string, expression: string, declarations: readonly Declaration[]): void {
+    const tag = this.#kernels.length;
+    const symbol = `offload_kernel_${String(tag)}`;
+    const refuse = (why: string): void => {
+      const refusal = { code: 'ERR_UNSUPPORTED', message: `Kernel ${name} ${why}` };
+      this.#kernels.push({ name, symbol, parameters: [], refusal });
+    };
+    const definitions = declarations.filter(({ body }) => body !== undefined);
+    const { list } = this.#tokens;
+    if (definitions.length > 1 && !expression.includes('<')) {
+      refuse('is overloaded, so its name does not say which one to run. Give each its own name.');
+      return;
+    }
+    const reached = [...this.#reach.possible(definitions, tokenize(expression))];
+    if (
+      reached.some(({ start, end }) => list.slice(start, end).some((w) => SYNCHRONIZES.test(w)))
+    ) {
+      refuse('synchronises its threads or shares memory, which the CPU device cannot do.');
+      for (const { start, end } of reached) {
+        if (list.slice(start, end).some((w) => SYNCHRONIZES.test(w)))
+          this.#tokens.remove(start, end);
+      }
+      for (const { start, end } of declarations) this.#tokens.remove(start, end);
+      return;
+    }
+
+    this.#paths.add('loop.h');
+    const { parameters = 0, end } = definitions[0];
+    const written = readDeclarations(tokenize(this.#tokens.spell(parameters, end)), 0);
+    this.#kernels.push({ name, symbol, written });
+    const kernel = `&::${expression}`;
+    const bound = this.#launchBound(expression, declarations);
+    this.#exports.push(
+      `#line 1 ${JSON.stringify(`<kernel ${name}>`)}`,
+      `OFFLOAD_EXPORT constexpr offload_abi::Kernel ${symbol} = __offload::describeKernel<` +
+        `__offload::Loop, (${kernel})>(${JSON.stringify(name)}, ${bound}, ${kernel});`,
+      `__attribute__((used)) static const auto ${symbol}_probe = ` +
+        `${probeExpression(`::${expression}`, tag)};`,
+    );
+  }
+
+  /** The bound may name template parameters, so it goes in a function with the kernel's own. */
+  #launchBound(expression: string, declarations: readonly Declaration[]): string {
+    const tokens = this.#tokens;
+    const declaration = declarations.find((each) => launchBoundOf(tokens, each) !== undefined);
+    if (declaration === undefined) return '0';
+    const { scope, start, head } = declaration;
+    // Which of several templates an instance comes from takes a compiler to tell.
+    if (head > start && declarations.length > 1) return '0';
+    const name = `__offload_bound_${String(start)}`;
+    if (!this.#boundTemplates.has(declaration)) {
+      this.#boundTemplates.add(declaration);
+      const bound = launchBoundOf(tokens, declaration) ?? '0';
+      tokens.prepend(
+        start,
+        `${tokens.spell(start, head)} constexpr unsigned ${name}() { return ${bound}; }`,
+      );
+    }
+    return `::${[...scope, name].join('::')}${/<.*/s.exec(expression)?.[0] ?? ''}()`;
+  }
+
+  #addVariables(): Manifest['variables'] {
+    const isVariable = ({ specifiers, parameters, start, head }: Declaration): boolean =>
+      parameters === undefined &&
+      head === start &&
+      VARIABLE_SPACES.some((space) => specifiers.has(space)) &&
+      !['__shared__', 'extern', 'typedef'].some((word) => specifiers.has(word));
+    const names = new Set(this.#declarations.filter(isVariable).flatMap(qualifiedNames));
+    return Array.from(names, (name, index) => {
+      const symbol = `offload_variable_${String(index)}`;
+      this.#exports.push(
+        `#line 1 ${JSON.stringify(`<variable ${name}>`)}`,
+        `OFFLOAD_EXPORT constexpr offload_abi::Variable ${symbol} = ` +
+          `__offload::describeVariable("${name}", &::${name});`,
+      );
+      return { name, symbol };
+    });
+  }
+}
+
+/** It names every vector type, whether or not the module is compiled with them. */
+function probe(): string {
+  const vectors = KNOWN_TYPES.filter(({ isVector }) => isVector);
+  const declarations = vectors.map(({ name }) => `struct ${name};`).join(' ');
+  return declarations + probeSource().replace('__global__', '');
+}
+
+function noSuchTemplate(instance: string, templates: readonly string[]): OffloadError {
+  const known = templates.length === 0 ? 'It has none.' : `It has ${templates.join(', ')}.`;
+  return new OffloadError(
+    'ERR_SYMBOL_NOT_FOUND',
+    `The module has no kernel template for ${instance}. ${known}`,
+  );
+}

@@ -1,0 +1,174 @@
+// What every module is compiled with. The prelude includes no standard header: <cmath> alone would
+// make a small compile four times as long.
+#pragma once
+
+#include "abi.h"
+
+#define OFFLOAD_INLINE inline __attribute__((always_inline))
+#define OFFLOAD_EXPORT extern "C" __attribute__((visibility("default")))
+
+// The 64-bit types are those that NVRTC has, so that the same overloads are chosen.
+using int8_t = signed char;
+using int16_t = short;
+using int32_t = int;
+using int64_t = long long;
+using uint8_t = unsigned char;
+using uint16_t = unsigned short;
+using uint32_t = unsigned;
+using uint64_t = unsigned long long;
+using intptr_t = int64_t;
+using intmax_t = int64_t;
+using uintptr_t = uint64_t;
+using uintmax_t = uint64_t;
+using size_t = __SIZE_TYPE__;
+using ptrdiff_t = __PTRDIFF_TYPE__;
+using ushort = unsigned short;
+using uint = unsigned;
+
+namespace std {
+using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
+using ::intptr_t, ::intmax_t, ::uintptr_t, ::uintmax_t, ::size_t, ::ptrdiff_t;
+}  // namespace std
+
+struct uint3 {
+  unsigned x, y, z;
+};
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
+  constexpr operator uint3() const { return {x, y, z}; }
+};
+
+// Static, so that the compiler can keep them in registers and vectorise over threads.
+static __thread uint3 threadIdx, blockIdx;
+static __thread dim3 blockDim, gridDim;
+constexpr int warpSize = 32;
+
+namespace __offload {
+
+using offload_abi::Work;
+
+static __thread Work* work;
+
+[[noreturn]] inline void fail(const char* reason, const char* expression = nullptr,
+                              const char* file = nullptr, unsigned line = 0) {
+  const offload_abi::Fault fault{reason,
+                                 expression,
+                                 file,
+                                 line,
+                                 {blockIdx.x, blockIdx.y, blockIdx.z},
+                                 {threadIdx.x, threadIdx.y, threadIdx.z}};
+  work->fail(work, &fault);
+  __builtin_unreachable();
+}
+
+[[noreturn]] inline void failAssertion(const char* expression, const char* file, unsigned line) {
+  fail("an assertion failed", expression, file, line);
+}
+
+template <class To, class From>
+OFFLOAD_INLINE To bitCast(const From& from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <class T>
+constexpr bool kIsConst = false;
+template <class T>
+constexpr bool kIsConst<const T> = true;
+template <class T>
+constexpr bool kIsReference = false;
+template <class T>
+constexpr bool kIsReference<T&> = true;
+template <class T>
+constexpr bool kIsReference<T&&> = true;
+
+template <class T>
+constexpr offload_abi::Variable describeVariable(const char* name, T* address) {
+  return {offload_abi::kVariableTag, kIsConst<T>, name, address, sizeof(T)};
+}
+
+// Walks over arguments that are laid out as a C struct.
+struct Arguments {
+  const char* start;
+  unsigned end;
+
+  constexpr unsigned skip(unsigned size, unsigned alignment) {
+    end = (end + alignment - 1) / alignment * alignment + size;
+    return end - size;
+  }
+
+  template <class T>
+  OFFLOAD_INLINE T next() {
+    alignas(T) char bytes[sizeof(T)];
+    __builtin_memcpy(bytes, start + skip(sizeof(T), alignof(T)), sizeof(T));
+    return *reinterpret_cast<T*>(bytes);
+  }
+};
+
+// A Path runs the threads of a Work in its constructor, since braces read arguments in order.
+template <class Path, class... Parameters>
+__attribute__((flatten)) void enter(Work* given) {
+  work = given;
+  gridDim = {given->grid.x, given->grid.y, given->grid.z};
+  blockDim = {given->block.x, given->block.y, given->block.z};
+  [[maybe_unused]] Arguments arguments{static_cast<const char*>(given->arguments), 0};
+  Path{*given, arguments.next<Parameters>()...};
+}
+
+template <template <auto, class...> class Path, auto kernel, class... Parameters>
+constexpr offload_abi::Kernel describeKernel(const char* name, unsigned launchBound,
+                                             void (*)(Parameters...)) {
+  offload_abi::Kernel result{};
+  result.name = name;
+  // The manifest refuses a kernel that takes a reference.
+  if constexpr (!(kIsReference<Parameters> || ...)) {
+    Arguments arguments{};
+    (arguments.skip(sizeof(Parameters), alignof(Parameters)), ...);
+    result.tag = offload_abi::kKernelTag;
+    result.launchBound = launchBound;
+    result.argumentBytes = arguments.end;
+    result.run = enter<Path<kernel, Parameters...>, Parameters...>;
+  }
+  return result;
+}
+
+// Steps blockIdx through the blocks of a Work.
+class Blocks {
+ public:
+  OFFLOAD_INLINE explicit Blocks(Work& work)
+      : work_(work), number_(work.firstBlock), end_(number_ + work.blockCount) {
+    if (number_ < gridDim.x) {
+      next_ = {unsigned(number_), 0, 0};
+    } else {
+      const uint64_t row = number_ / gridDim.x;
+      next_ = {unsigned(number_ % gridDim.x), unsigned(row % gridDim.y), unsigned(row / gridDim.y)};
+    }
+  }
+
+  OFFLOAD_INLINE bool advance() {
+    if (number_ == end_) return false;
+    work_.currentBlock = number_++;
+    blockIdx.x = next_.x;
+    blockIdx.y = next_.y;
+    blockIdx.z = next_.z;
+    if (++next_.x == gridDim.x) {
+      next_.x = 0;
+      if (++next_.y == gridDim.y) next_ = {0, 0, next_.z + 1};
+    }
+    return true;
+  }
+
+ private:
+  Work& work_;
+  uint64_t number_;
+  uint64_t end_;
+  uint3 next_;
+};
+
+}  // namespace __offload
+
+[[noreturn]] inline void __trap() { __offload::fail("it called __trap()"); }
