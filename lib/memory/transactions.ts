@@ -4,6 +4,7 @@ import { Waiting } from '../commands/outcomes.js';
 import type { CommandQueue } from '../commands/queue.js';
 import { CommandWriter } from '../commands/writer.js';
 import { nativeDevices } from '../native/devices.js';
+import { warn } from '../native/errors.js';
 import type { Range } from '../shared/range-tree.js';
 import { Observer } from '../tools/observer.js';
 import { traced } from '../tools/operations.js';
@@ -34,6 +35,8 @@ export class Transactions {
   readonly pool: Pool;
   readonly supplier: Supplier;
   readonly pinned: PinnedTable;
+  /** Of detached buffers, for a body to leave until the lock is let go. */
+  readonly warnings: string[] = [];
   #queue: CommandQueue | undefined;
   #hasCopies = false;
   #isStarting = false;
@@ -150,6 +153,8 @@ export class Transactions {
   #unlock(): void {
     if (this.#hasCopies) this.pinned.endCopies();
     this.state.store.unlock();
+    if (this.warnings.length === 0) return;
+    for (const message of this.warnings.splice(0)) warn('ERR_DETACHED', message);
   }
 
   #announce(issuer: Issuer | undefined): Issued {

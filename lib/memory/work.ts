@@ -3,7 +3,7 @@
 import { orderAfterHostCopies } from '../commands/host-order.js';
 import { Flag, Opcode } from '../commands/layout.js';
 import { type CommandWriter, hostEndOf, type LaunchSpec } from '../commands/writer.js';
-import { doubles } from '../shared/heap.js';
+import { doubles, namedWords } from '../shared/heap.js';
 import type { Store } from '../shared/store.js';
 import { isObserved } from '../tools/tools.js';
 import type { DeviceStats } from '../types.js';
@@ -79,13 +79,14 @@ export class Work {
   readonly next = new Transfer();
   readonly #store: Store;
   readonly #writer: CommandWriter;
+  /** Not among the store's fields, since they outlive a shutdown. */
   readonly #counters: number;
 
   constructor(transactions: Transactions) {
     this.transactions = transactions;
     this.#store = transactions.state.store;
     this.#writer = transactions.writer;
-    this.#counters = this.#store.claimFields(Counter.Words);
+    this.#counters = namedWords(`${transactions.state.id} counters`, Counter.Words);
   }
 
   counts(): Counts {

@@ -1,0 +1,98 @@
+// enterData, exitData, update and region, for a Device or a Queue.
+import { lostResults, noticeDetached } from '../mapping/mapper.js';
+import { Plan } from '../mapping/plan.js';
+import { ENTER, EXIT, REGION, UPDATE, type Usage } from '../mapping/usage.js';
+import type { Issued, Issuer } from '../memory/transactions.js';
+import { invalidArgument, type OffloadError } from '../native/errors.js';
+import { traced } from '../tools/operations.js';
+import { isObserved } from '../tools/tools.js';
+import type { Runtime } from './runtime.js';
+
+/** The call's releases stand and its other copies go ahead, so a caller that waits still does. */
+function failLate(issued: Issued, error: OffloadError | undefined): Issued {
+  if (error === undefined) return issued;
+  if (issued === undefined) throw error;
+  return issued.then(() => {
+    throw error;
+  });
+}
+
+function issue(runtime: Runtime, issuer: Issuer, usage: Usage, clauses: readonly unknown[]): Issued {
+  const { transactions, mapper, state } = runtime;
+  const plan = Plan.take(usage);
+  try {
+    plan.addClauses(clauses);
+    if (usage === ENTER) return transactions.run(issuer, plan.room, mapper.enter, plan);
+    if (usage === UPDATE) return transactions.run(issuer, plan.room, mapper.update, plan);
+    const issued = state.lost
+      ? transactions.runIfRunning(issuer, plan.room, mapper.exit, plan)
+      : transactions.run(issuer, plan.room, mapper.exit, plan);
+    return failLate(issued, plan.lateError);
+  } finally {
+    plan.giveBack();
+  }
+}
+
+/** Apart, so that a call with no tool makes no closure. */
+function issueTraced(...call: Parameters<typeof issue>): Issued {
+  const [{ device }, , usage] = call;
+  return traced(usage.call, device, undefined, () => issue(...call));
+}
+
+/** `usage` is ENTER, EXIT or UPDATE. */
+export function dataCall(
+  runtime: Runtime,
+  issuer: Issuer,
+  usage: Usage,
+  clauses: readonly unknown[],
+): Issued {
+  return (isObserved() ? issueTraced : issue)(runtime, issuer, usage, clauses);
+}
+
+export async function region<T>(
+  runtime: Runtime,
+  clauses: readonly unknown[],
+  body: () => T | PromiseLike<T>,
+): Promise<T> {
+  if (!Array.isArray(clauses)) throw invalidArgument("A region's clauses", 'an array', clauses);
+  if (typeof body !== 'function') throw invalidArgument("A region's body", 'a function', body);
+  const { device, transactions, mapper } = runtime;
+  const plan = Plan.take(REGION);
+  try {
+    plan.addClauses(clauses);
+    let isHeld = false as boolean;
+    const begin = (): Issued => {
+      const issued = transactions.run(runtime.awaited, plan.room, mapper.beginRegion, plan);
+      isHeld = true;
+      return issued;
+    };
+    let result: T;
+    try {
+      await runtime.inTurn(() => traced(ENTER.call, device, undefined, begin));
+      result = await body();
+    } catch (error) {
+      // The first failure is the one to tell.
+      if (isHeld) await endRegion(runtime, plan, false).catch(() => undefined);
+      throw error;
+    }
+    await endRegion(runtime, plan, true);
+    return result;
+  } finally {
+    plan.giveBack();
+  }
+}
+
+function endRegion(runtime: Runtime, plan: Plan, copiesBack: boolean): Promise<void> {
+  const { device, transactions, mapper } = runtime;
+  const leave = (): void => {
+    mapper.endRegion(plan, copiesBack);
+  };
+  const end = (): Issued => {
+    noticeDetached(plan);
+    const issuer = copiesBack ? runtime.claiming : runtime.awaited;
+    const issued = transactions.runIfRunning(issuer, plan.room, leave, undefined);
+    const error = plan.lateError ?? lostResults(plan);
+    return copiesBack ? failLate(issued, error) : issued;
+  };
+  return runtime.inTurn(() => traced(EXIT.call, device, undefined, end));
+}

@@ -1,0 +1,246 @@
+// A device, and the calls that resolve when their commands are done.
+import { capture } from '../kernels/arguments.js';
+import { Kernel, type KernelState, localModuleOf } from '../kernels/module.js';
+import { isPresent, mappedSpan } from '../mapping/lookup.js';
+import { notPresent } from '../mapping/table.js';
+import { ENTER, EXIT, UPDATE, type Usage } from '../mapping/usage.js';
+import { DeviceArray } from '../memory/device-array.js';
+import { fill } from '../memory/fill.js';
+import { allocateHostArray, freeHostArray, isPinned, pin, unpin } from '../memory/host-arrays.js';
+import { findHostView, type HostView, toHostView } from '../memory/host-view.js';
+import { Origin } from '../memory/pinned-table.js';
+import { parseRequest } from '../memory/request.js';
+import type { DeviceInfo } from '../native/devices.js';
+import { hasCode, invalidArgument, type OffloadError } from '../native/errors.js';
+import { Task } from '../native/task.js';
+import type * as api from '../types.js';
+import { defer, flush, flushAll } from './backlog.js';
+import { copyCall, othersInCopy } from './copy-call.js';
+import { dataCall, region } from './data-calls.js';
+import { launch } from './launch.js';
+import { shutDown, stats, trim } from './lifecycle.js';
+import { CreatedQueue, Queue } from './queue.js';
+import { rejection, Runtime, runtimes } from './runtime.js';
+import { Geometry } from './shape.js';
+
+type Allocated<C extends api.ArrayType> = api.DeviceArray<InstanceType<C>> & Disposable;
+
+const asTask = (step: unknown): Task<unknown> | undefined => (step instanceof Task ? step : undefined);
+
+export class Device implements api.Device {
+  readonly id: string;
+  readonly kind: api.DeviceKind;
+  readonly properties: api.DeviceProperties;
+  readonly #runtime: Runtime;
+  readonly #queue: Queue;
+
+  constructor(kind: api.DeviceKind, ordinal: number, info: DeviceInfo) {
+    const { handle, maxBlock, maxGrid, ...properties } = info;
+    this.id = `${kind}:${ordinal}`;
+    this.kind = kind;
+    this.properties = Object.freeze(properties);
+    this.#runtime = new Runtime(this, { ...properties, handle, maxBlock, maxGrid });
+    this.#queue = new Queue(this.#runtime, this.#runtime.issuer.queue);
+  }
+
+  get lost(): OffloadError | undefined {
+    return this.#runtime.state.lost;
+  }
+
+  get queue(): api.Queue {
+    return this.#queue;
+  }
+
+  createQueue(): CreatedQueue {
+    return new CreatedQueue(this.#runtime);
+  }
+
+  enterData(...clauses: unknown[]): Promise<void> {
+    return this.#dataCall(ENTER, clauses);
+  }
+
+  exitData(...clauses: unknown[]): Promise<void> {
+    return this.#dataCall(EXIT, clauses);
+  }
+
+  update(...clauses: unknown[]): Promise<void> {
+    return this.#dataCall(UPDATE, clauses);
+  }
+
+  region<T>(clauses: readonly unknown[], body: () => T | PromiseLike<T>): Promise<T> {
+    return region(this.#runtime, clauses, body);
+  }
+
+  launch(kernel: unknown, shape: unknown, ...args: readonly unknown[]): Promise<void> {
+    const runtime = this.#runtime;
+    try {
+      const state = Kernel.stateOf(kernel);
+      if (runtime.mustDefer || !state.readyOn(runtime)) return this.#deferLaunch(state, shape, args);
+      return Promise.resolve(launch(runtime, runtime.awaited, state, shape, args));
+    } catch (error) {
+      return rejection(error);
+    }
+  }
+
+  copy(target: unknown, source: unknown): Promise<void> {
+    const runtime = this.#runtime;
+    const devices = [runtime, ...othersInCopy(runtime, target, source)];
+    const issue = (): Promise<void> | undefined => copyCall(runtime, runtime.awaited, target, source);
+    if (!devices.some((device) => device.mustDefer)) return runtime.inTurn(issue);
+    const blocker = (): Task<void> | undefined =>
+      devices.find((device) => device.state.isStopping)?.shutdownTask();
+    return defer({ devices, blocker, issue });
+  }
+
+  fill(target: unknown, value: unknown): Promise<void> {
+    const runtime = this.#runtime;
+    return runtime.inTurn(() => fill(runtime.work, runtime.awaited, target, value));
+  }
+
+  isPresent(view: unknown): boolean {
+    const host = toHostView('The argument of isPresent', view).require();
+    return isPresent(this.#runtime, this.#runtime.mapper.table, host);
+  }
+
+  mapped<T extends api.View>(view: T): api.DeviceArray<T> {
+    const runtime = this.#runtime;
+    const host = toHostView('The argument of mapped', view).require();
+    let span = mappedSpan(runtime, runtime.mapper.table, host);
+    if (span === undefined && runtime.deferredCalls > 0) {
+      flush(runtime);
+      span = mappedSpan(runtime, runtime.mapper.table, host);
+    }
+    if (span === undefined) throw notPresent(host, undefined, this.id);
+    return new DeviceArray(span);
+  }
+
+  associate(view: unknown, array: unknown): void {
+    flush(this.#runtime);
+    this.#runtime.permanent.associate(view, array);
+  }
+
+  disassociate(view: unknown): void {
+    flush(this.#runtime);
+    this.#runtime.permanent.disassociate(view);
+  }
+
+  mappings(): api.MappingInfo[] {
+    const { state, mapper } = this.#runtime;
+    return state.ifRunning(() => mapper.table.list()) ?? [];
+  }
+
+  allocate<C extends api.ArrayType>(type: C, length: number, options?: unknown): Allocated<C> {
+    const { allocations, issuer } = this.#runtime;
+    const span = allocations.allocate(parseRequest(type, length, options), issuer.queue.ring);
+    return new AllocatedArray(span);
+  }
+
+  allocatePinned<C extends api.ArrayType>(type: C, length: number, options?: unknown): InstanceType<C> {
+    const request = parseRequest(type, length, options);
+    return allocateHostArray(this.#runtime.transactions, Origin.Pinned, request) as InstanceType<C>;
+  }
+
+  allocateManaged<C extends api.ArrayType>(type: C, length: number, options?: unknown): InstanceType<C> {
+    const request = parseRequest(type, length, options);
+    return allocateHostArray(this.#runtime.transactions, Origin.Managed, request) as InstanceType<C>;
+  }
+
+  free(memory: unknown): void {
+    const runtime = this.#runtime;
+    if (DeviceArray.spanOf(memory)) {
+      const span = DeviceArray.spanOn(this, 'What is freed', memory);
+      const finish = runtime.allocations.beginFree(span);
+      if (runtime.deferredCalls > 0) void runtime.inTurn(finish);
+      else finish();
+      return;
+    }
+    const host = findHostView(memory);
+    if (host === undefined) {
+      throw invalidArgument('What is freed', 'from allocate, allocatePinned or allocateManaged', memory);
+    }
+    // It is detached at once, so the calls that use it must be issued first.
+    flushAll();
+    freeHostArray(runtime.transactions, host, deviceThatMaps);
+  }
+
+  pin(view: unknown): void {
+    pin(this.#runtime.transactions, view);
+  }
+
+  unpin(view: unknown): void {
+    unpin(this.#runtime.transactions, view);
+  }
+
+  isPinned(view: unknown): boolean {
+    return isPinned(this.#runtime.transactions, view);
+  }
+
+  trim(): Promise<void> {
+    return this.#runtime.inTurn(() => trim(this.#runtime));
+  }
+
+  stats(): api.DeviceStats {
+    return stats(this.#runtime);
+  }
+
+  async load(module: unknown): Promise<void> {
+    const runtime = this.#runtime;
+    const local = localModuleOf(module);
+    local.retain();
+    await defer({
+      devices: [runtime],
+      blocker: () => runtime.shutdownTask() ?? asTask(local.advance(runtime, undefined)),
+      // For the uploads of its globals.
+      issue: () => (local.globals.size > 0 ? runtime.transactions.fence(runtime.awaited) : undefined),
+      finish: () => {
+        local.release();
+      },
+    });
+  }
+
+  shutdown(): Promise<void> {
+    return this.#runtime.inTurn(() => shutDown(this.#runtime));
+  }
+
+  #dataCall(usage: Usage, clauses: readonly unknown[]): Promise<void> {
+    const runtime = this.#runtime;
+    return runtime.inTurn(() => dataCall(runtime, runtime.awaited, usage, clauses));
+  }
+
+  #deferLaunch(kernel: KernelState, shape: unknown, args: readonly unknown[]): Promise<void> {
+    const runtime = this.#runtime;
+    const values = args.map(capture);
+    kernel.local.retain();
+    const geometry = new Geometry();
+    try {
+      geometry.parse(shape);
+    } catch (error) {
+      kernel.local.release();
+      throw error;
+    }
+    return defer({
+      devices: [runtime],
+      blocker: () => runtime.shutdownTask() ?? asTask(kernel.advance(runtime)),
+      issue: () => launch(runtime, runtime.awaited, kernel, geometry.snapshot(), values),
+      finish: () => {
+        kernel.local.release();
+      },
+    });
+  }
+}
+
+function deviceThatMaps(host: HostView): string | undefined {
+  const maps = ({ state, mapper }: Runtime): boolean | undefined =>
+    state.ifRunning(() => mapper.table.overlapping(host) !== 0);
+  return runtimes.find(maps)?.device.id;
+}
+
+class AllocatedArray<T extends api.View> extends DeviceArray<T> implements Disposable {
+  [Symbol.dispose](): void {
+    try {
+      this.device.free(this);
+    } catch (error) {
+      if (!hasCode(error, 'ERR_STALE_HANDLE')) throw error;
+    }
+  }
+}

@@ -1,0 +1,79 @@
+// A point in a queue, and the device's time when it got there.
+import { Command } from '../commands/layout.js';
+import { Waiting } from '../commands/outcomes.js';
+import type { CommandQueue } from '../commands/queue.js';
+import type { Issuer } from '../memory/transactions.js';
+import { invalidArgument, OffloadError } from '../native/errors.js';
+import type * as api from '../types.js';
+import type { Runtime } from './runtime.js';
+
+export class QueueEvent implements api.QueueEvent {
+  readonly #runtime: Runtime;
+  readonly #queue: CommandQueue;
+  readonly #ring: number;
+  readonly #position: number;
+  /** Undefined until it is done, and NaN if the device failed to tell. */
+  #time: number | undefined;
+
+  constructor(runtime: Runtime, issuer: Issuer) {
+    const { transactions } = runtime;
+    let position = 0;
+    const stamp = (): void => {
+      position = transactions.writer.timestamp();
+    };
+    void transactions.run(issuer, Command.Words, stamp, undefined);
+    this.#runtime = runtime;
+    this.#queue = issuer.queue;
+    this.#ring = issuer.queue.ring;
+    this.#position = position;
+    const onDone = (time: number): void => {
+      this.#time = time;
+    };
+    issuer.queue.outcomes.expect({ position, onDone });
+  }
+
+  /** Makes the later work of a queue wait for an event. */
+  static precede(value: unknown, runtime: Runtime, issuer: Issuer): void {
+    const event = QueueEvent.#from('What a queue waits for', value);
+    const wait = (): void => {
+      runtime.transactions.writer.after(event.#ring, event.#position);
+    };
+    void runtime.transactions.run(issuer, 0, wait, undefined);
+  }
+
+  static #from(what: string, value: unknown): QueueEvent {
+    if (typeof value === 'object' && value !== null && #time in value) return value;
+    throw invalidArgument(what, 'an event from queue.record()', value);
+  }
+
+  get done(): boolean {
+    if (this.#time === undefined) this.#queue.poll();
+    return this.#time !== undefined;
+  }
+
+  async wait(): Promise<void> {
+    await this.#queue.promise(this.#position, this.#position, Waiting.PeekAtStray);
+    this.#queue.poll();
+  }
+
+  elapsedSince(start: api.QueueEvent): number {
+    const first = QueueEvent.#from('The start', start);
+    if (!first.done || !this.done) {
+      throw new OffloadError(
+        'ERR_INVALID_ARGUMENT',
+        'elapsedSince needs both events to be done. Await their wait() first.',
+      );
+    }
+    const elapsed = Number(this.#time) - Number(first.#time);
+    if (!Number.isNaN(elapsed)) return elapsed;
+    throw (
+      this.#runtime.state.lossError() ??
+      first.#runtime.state.lossError() ??
+      new OffloadError('ERR_DRIVER', 'The driver failed to time one of these events.')
+    );
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'QueueEvent';
+  }
+}

@@ -1,0 +1,128 @@
+// Calls that return once their commands are queued.
+import { Waiting } from '../commands/outcomes.js';
+import { CommandQueue } from '../commands/queue.js';
+import { Kernel } from '../kernels/module.js';
+import { ENTER, EXIT, UPDATE } from '../mapping/usage.js';
+import { fill } from '../memory/fill.js';
+import type { Issuer } from '../memory/transactions.js';
+import { OffloadError } from '../native/errors.js';
+import type * as api from '../types.js';
+import { flush } from './backlog.js';
+import { copyCall, othersInCopy } from './copy-call.js';
+import { dataCall } from './data-calls.js';
+import { QueueEvent } from './event.js';
+import { launch } from './launch.js';
+import { rejection, type Runtime } from './runtime.js';
+
+export class Queue implements api.Queue {
+  readonly #runtime: Runtime;
+  readonly #issuer: Issuer;
+  readonly #claiming: Issuer;
+  #closed: Promise<void> | undefined;
+
+  constructor(runtime: Runtime, queue: CommandQueue) {
+    this.#runtime = runtime;
+    this.#issuer = { queue, waiting: Waiting.No };
+    this.#claiming = { queue, waiting: Waiting.OwnAndStray };
+  }
+
+  /** Undefined if it was closed before. */
+  protected static close(queue: Queue): Promise<void> | undefined {
+    if (queue.#closed) return undefined;
+    queue.#closed = queue.wait();
+    queue.#issuer.queue.close();
+    return queue.#closed;
+  }
+
+  get device(): api.Device {
+    return this.#runtime.device;
+  }
+
+  enterData(...clauses: unknown[]): void {
+    void dataCall(this.#runtime, this.#turn(), ENTER, clauses);
+  }
+
+  exitData(...clauses: unknown[]): void {
+    void dataCall(this.#runtime, this.#turn(), EXIT, clauses);
+  }
+
+  update(...clauses: unknown[]): void {
+    void dataCall(this.#runtime, this.#turn(), UPDATE, clauses);
+  }
+
+  launch(kernel: unknown, shape: unknown, ...args: readonly unknown[]): void {
+    const issuer = this.#turn();
+    void launch(this.#runtime, issuer, Kernel.stateOf(kernel), shape, args);
+  }
+
+  copy(target: unknown, source: unknown): void {
+    const issuer = this.#turn();
+    othersInCopy(this.#runtime, target, source).forEach(flush);
+    void copyCall(this.#runtime, issuer, target, source);
+  }
+
+  fill(target: unknown, value: unknown): void {
+    void fill(this.#runtime.work, this.#turn(), target, value);
+  }
+
+  record(): api.QueueEvent {
+    return new QueueEvent(this.#runtime, this.#turn());
+  }
+
+  after(event: unknown): void {
+    QueueEvent.precede(event, this.#runtime, this.#turn());
+  }
+
+  wait(): Promise<void> {
+    if (this.#closed) return rejection(closedError());
+    const fence = (): Promise<void> | undefined => this.#runtime.transactions.fence(this.#claiming);
+    return this.#isDefault ? this.#runtime.inTurn(fence) : Promise.resolve(fence());
+  }
+
+  waitSync(): void {
+    const { queue } = this.#turn();
+    queue.drain();
+    const failure = queue.outcomes.takeStray();
+    if (failure) throw failure;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'Queue';
+  }
+
+  get #isDefault(): boolean {
+    return this.#issuer.queue === this.#runtime.issuer.queue;
+  }
+
+  /** Device calls are on the default queue, so those that were deferred go first. */
+  #turn(): Issuer {
+    if (this.#closed) throw closedError();
+    if (this.#runtime.deferredCalls > 0 && this.#isDefault) flush(this.#runtime);
+    return this.#issuer;
+  }
+}
+
+function closedError(): OffloadError {
+  return new OffloadError('ERR_STALE_HANDLE', 'This queue was closed. Create another.');
+}
+
+const forgotten = new FinalizationRegistry<CommandQueue>((queue) => {
+  queue.close();
+});
+
+export class CreatedQueue extends Queue implements AsyncDisposable {
+  constructor(runtime: Runtime) {
+    const queue = new CommandQueue(runtime.state.handle);
+    super(runtime, queue);
+    forgotten.register(this, queue);
+  }
+
+  /** Waits for its work, as `wait` does. */
+  close(): Promise<void> {
+    return Queue.close(this) ?? rejection(closedError());
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Queue.close(this);
+  }
+}

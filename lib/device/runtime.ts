@@ -1,0 +1,90 @@
+// The parts that serve one device in this thread. Device and Queue are the user's way to them.
+import { DeviceState } from '../commands/device-state.js';
+import { Waiting } from '../commands/outcomes.js';
+import { CommandQueue } from '../commands/queue.js';
+import type { Target } from '../kernels/compiler.js';
+import type { Site } from '../kernels/load.js';
+import { sites } from '../kernels/local-module.js';
+import { Mapper } from '../mapping/mapper.js';
+import { PermanentMappings } from '../mapping/permanent.js';
+import { Allocations } from '../memory/allocations.js';
+import { type Lane, read } from '../memory/copy.js';
+import type { Home, Span } from '../memory/device-array.js';
+import { type Issuer, Transactions } from '../memory/transactions.js';
+import { Work } from '../memory/work.js';
+import { type DeviceInfo, nativeDevices } from '../native/devices.js';
+import { resultOf, Task } from '../native/task.js';
+import type { Device, View } from '../types.js';
+import { type Backlogged, defer } from './backlog.js';
+
+/** Every runtime of this thread. */
+export const runtimes: Runtime[] = [];
+
+export const runtimeOf = (span: Span): Runtime => span.extent.home as Runtime;
+
+export class Runtime implements Home, Site, Backlogged, Lane {
+  readonly device: Device;
+  readonly info: DeviceInfo;
+  readonly target: Target;
+  readonly state: DeviceState;
+  readonly transactions: Transactions;
+  readonly work: Work;
+  readonly mapper: Mapper;
+  readonly permanent: PermanentMappings;
+  readonly allocations: Allocations;
+  /** The default queue: for Queue calls, for Device calls, and for waits. */
+  readonly issuer: Issuer;
+  readonly awaited: Issuer;
+  readonly claiming: Issuer;
+  deferredCalls = 0;
+
+  constructor(device: Device, info: DeviceInfo) {
+    this.device = device;
+    this.info = info;
+    this.target = { kind: device.kind, architecture: info.architecture };
+    // These claim the fields of the device's store, so every thread must make them in this order.
+    this.state = new DeviceState(device.id, info.handle);
+    this.transactions = new Transactions(device, this.state);
+    this.work = new Work(this.transactions);
+    this.mapper = new Mapper(this.work);
+    this.permanent = new PermanentMappings(this.work, this.mapper.table);
+    this.allocations = new Allocations(this);
+    const queue = new CommandQueue(info.handle);
+    this.issuer = { queue, waiting: Waiting.No };
+    this.awaited = { queue, waiting: Waiting.Own };
+    this.claiming = { queue, waiting: Waiting.OwnAndStray };
+    runtimes.push(this);
+    sites.set(info.handle, this);
+  }
+
+  /** Whether a Device call would jump the backlog, or block the event loop, if issued now. */
+  get mustDefer(): boolean {
+    return this.deferredCalls > 0 || this.state.isStopping;
+  }
+
+  /** The shutdown under way, if there is one. */
+  shutdownTask(): Task<void> | undefined {
+    const { isStopping, handle } = this.state;
+    return isStopping ? new Task(resultOf(nativeDevices.shutdownOver(handle))) : undefined;
+  }
+
+  /** Issues a Device call in its turn. It never throws. */
+  inTurn<T>(issue: () => T | Promise<T>): Promise<T> {
+    if (this.mustDefer) return defer({ devices: [this], blocker: () => this.shutdownTask(), issue });
+    try {
+      return Promise.resolve(issue());
+    } catch (error) {
+      return rejection(error);
+    }
+  }
+
+  read(span: Span): Promise<View> {
+    return this.inTurn(() => read({ work: this.work, issuer: this.awaited }, span));
+  }
+}
+
+export function rejection(error: unknown): Promise<never> {
+  return new Promise(() => {
+    throw error;
+  });
+}

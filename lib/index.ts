@@ -1,0 +1,32 @@
+export { getBackends, getDevice, getDevices } from './device/devices.js';
+export { registerModule } from './kernels/module.js';
+export { alloc, from, release, to, tofrom } from './mapping/clause.js';
+export { OffloadError } from './native/errors.js';
+export { attachTool } from './tools/tools.js';
+export type {
+  AllocateOptions,
+  Argument,
+  ArrayType,
+  Clause,
+  ClauseOptions,
+  Commands,
+  CompileOptions,
+  CopyOptions,
+  Device,
+  DeviceArray,
+  DeviceKind,
+  DeviceProperties,
+  DeviceStats,
+  Dim,
+  ErrorCode,
+  Kernel,
+  MappingInfo,
+  Module,
+  ModuleOptions,
+  Operation,
+  Queue,
+  QueueEvent,
+  Shape,
+  Tool,
+  View,
+} from './types.js';

@@ -1,0 +1,127 @@
+// This thread's share of a registration. Identical modules in one thread are one of these.
+import type { HostView } from '../memory/host-view.js';
+import type { Task } from '../native/task.js';
+import { Frame, report } from '../tools/operations.js';
+import { isObserved } from '../tools/tools.js';
+import { Builder } from './builder.js';
+import { Load, type Loadable, type Site } from './load.js';
+import { boundElsewhere, type Registration, registry } from './registry.js';
+import type { ModuleSpec } from './source.js';
+
+interface Global {
+  readonly host: HostView;
+  readonly binding: number;
+}
+
+const byKey = new Map<string, LocalModule>();
+
+/** The devices that this thread knows of, by handle. */
+export const sites = new Map<number, Site>();
+
+export class LocalModule implements Loadable {
+  readonly label: string;
+  readonly builder: Builder;
+  readonly instances = new Set<string>();
+  readonly globals = new Map<string, Global>();
+  readonly #key: string;
+  readonly #registration: Registration;
+  readonly #loads = new Map<Site, Load>();
+  #users = 0;
+
+  /** The caller retains it. */
+  static for(spec: ModuleSpec): LocalModule {
+    let module = byKey.get(spec.key);
+    if (module === undefined) byKey.set(spec.key, (module = new LocalModule(spec)));
+    return module;
+  }
+
+  private constructor(spec: ModuleSpec) {
+    this.label = spec.label;
+    this.builder = new Builder(spec);
+    this.#key = spec.key;
+    this.#registration = registry.register(spec.key);
+  }
+
+  get id(): number {
+    return this.#registration.id;
+  }
+
+  /** Keeps it registered until `release`. Whoever waits for its tasks must. */
+  retain(): void {
+    this.#users++;
+  }
+
+  release(): void {
+    if (--this.#users === 0) this.#unregister();
+  }
+
+  /**
+   * Starts the device. Returns a task to wait for before calling again, or else a load that has the
+   * module's globals and the kernel.
+   */
+  advance(site: Site, kernel: string | undefined): Task<void> | Load {
+    for (;;) {
+      site.transactions.ensureRunning();
+      const load = this.#loadOn(site);
+      const task = load.advance(kernel);
+      if (task !== undefined) return task;
+      if (load.isCurrent) return load;
+    }
+  }
+
+  bindGlobal(name: string, host: HostView): void {
+    const bound = this.globals.get(name)?.host;
+    if (bound) {
+      if (bound.bufferId === host.bufferId && bound.start === host.start && bound.end === host.end) return;
+      throw boundElsewhere(name, bound);
+    }
+    const binding = registry.bind(this.#registration, name, host);
+    this.globals.set(name, { host, binding });
+    this.retain();
+    try {
+      for (const site of sites.values()) this.#mapGlobalsIfLoaded(site);
+    } catch (error) {
+      this.globals.delete(name);
+      for (const load of this.#loads.values()) load.unbind(name);
+      registry.unbind(binding);
+      throw error;
+    } finally {
+      this.release();
+    }
+  }
+
+  #mapGlobalsIfLoaded(site: Site): void {
+    const { state } = site.transactions;
+    if (!state.isRunning || state.lost) return;
+    const load = this.#loadOn(site);
+    if (!load.isLoaded) return;
+    for (let task = load.advance(undefined); task; task = load.advance(undefined)) task.finish();
+  }
+
+  #loadOn(site: Site): Load {
+    const { epoch } = site.transactions.state;
+    let load = this.#loads.get(site);
+    if (load?.epoch !== epoch) this.#loads.set(site, (load = new Load(this, site, epoch)));
+    return load;
+  }
+
+  #unregister(): void {
+    byKey.delete(this.#key);
+    for (const load of this.#loads.values()) {
+      for (const name of this.globals.keys()) load.unbind(name);
+    }
+    const bindings = Array.from(this.globals.values(), ({ binding }) => binding);
+    for (const handle of registry.unregister(this.#registration, bindings)) {
+      const device = sites.get(handle)?.transactions.device;
+      if (device && isObserved()) report(new Frame('moduleUnload', device, { name: this.label }));
+    }
+  }
+}
+
+/** The labels of this thread's modules that a device has loaded. */
+export function modulesLoadedOn(site: Site): string[] {
+  const { epoch } = site.transactions.state;
+  return [...byKey.values()]
+    .filter((module) => new Load(module, site, epoch).isLoaded)
+    .map(({ label }) => label);
+}

@@ -1,0 +1,172 @@
+// A view, and what a call is to do with it.
+import { type HostView, toHostView } from '../memory/host-view.js';
+import { OffloadError } from '../native/errors.js';
+import { checkOptions, optionalBoolean, optionalString, wholeNumber } from '../native/options.js';
+import type * as api from '../types.js';
+
+export const enum Want {
+  Nothing = 0,
+  Upload = 1,
+  Download = 2,
+  Always = 4,
+  Present = 8,
+  NoZero = 16,
+  Delete = 32,
+  Strided = 64,
+  /** One bit for each type of clause, so that a call checks them all with one mask. */
+  IsTo = 128,
+  IsFrom = 256,
+  IsTofrom = 512,
+  IsAlloc = 1024,
+  IsRelease = 2048,
+}
+
+export type ClauseType = api.Held | 'release';
+
+/** In bytes. */
+export interface Stride {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly pitch: number;
+}
+
+export interface Extras {
+  readonly wants: number;
+  readonly name: string | undefined;
+  readonly stride: Stride | undefined;
+}
+
+/** Whoever receives a clause's contents. */
+export interface ClauseReader {
+  add(host: HostView, wants: number, extras: Extras | undefined): void;
+}
+
+const OPTIONS = {
+  to: ['present', 'name', 'always', 'strided'],
+  from: ['present', 'name', 'always', 'strided', 'zero', 'delete'],
+  tofrom: ['present', 'name', 'always'],
+  alloc: ['present', 'name', 'zero'],
+  release: ['present', 'name', 'delete'],
+} as const;
+
+export function typeOfClause(wants: number): ClauseType {
+  if (wants & Want.IsTo) return 'to';
+  if (wants & Want.IsFrom) return 'from';
+  if (wants & Want.IsTofrom) return 'tofrom';
+  return wants & Want.IsAlloc ? 'alloc' : 'release';
+}
+
+function parseStride(strided: unknown, host: HostView): Stride {
+  const given = checkOptions('strided', strided, ['runs', 'length', 'step']);
+  const runs = wholeNumber('strided.runs', given.runs);
+  const length = wholeNumber('strided.length', given.length);
+  const step = wholeNumber('strided.step', given.step, runs > 1 ? length : 0);
+  const { size } = host.type;
+  const needed = runs === 0 || length === 0 ? 0 : (runs - 1) * step + length;
+  if (host.refresh() && needed * size > host.bytes) {
+    throw new OffloadError(
+      'ERR_INVALID_ARGUMENT',
+      `These strided runs span ${needed} elements, but the view has only ${host.bytes / size}.`,
+    );
+  }
+  return { rows: runs, bytes: length * size, pitch: (runs > 1 ? step : length) * size };
+}
+
+function parseExtras(type: ClauseType, host: HostView, options: unknown): Extras {
+  const given = checkOptions<string>(`The options of ${type}()`, options, OPTIONS[type]);
+  const { present, always, zero, delete: deletes, strided, name } = given;
+  const stride = strided === undefined ? undefined : parseStride(strided, host);
+  const wants =
+    (optionalBoolean('present', present) ? Want.Present : 0) |
+    (optionalBoolean('always', always) ? Want.Always : 0) |
+    (optionalBoolean('zero', zero) === false ? Want.NoZero : 0) |
+    (optionalBoolean('delete', deletes) ? Want.Delete : 0) |
+    (stride ? Want.Strided : 0);
+  return { wants, name: optionalString('name', name), stride };
+}
+
+/** Private fields keep it immutable, and cost far less than Object.freeze. */
+export class Clause {
+  readonly #host: HostView;
+  readonly #wants: number;
+  readonly #extras: Extras | undefined;
+
+  constructor(wants: number, view: unknown, options: unknown) {
+    const host = toHostView('What a clause maps', view);
+    const extras = options === undefined ? undefined : parseExtras(typeOfClause(wants), host, options);
+    this.#host = host;
+    this.#wants = extras === undefined ? wants : wants | extras.wants;
+    this.#extras = extras;
+  }
+
+  /** False if the value is not a clause. */
+  static read(value: unknown, reader: ClauseReader): boolean {
+    if (typeof value !== 'object' || value === null || !(#host in value)) return false;
+    reader.add(value.#host, value.#wants, value.#extras);
+    return true;
+  }
+
+  get type(): ClauseType {
+    return typeOfClause(this.#wants);
+  }
+
+  get view(): api.View {
+    return this.#host.view;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'Clause';
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return `${this.type}(${this.#host.type.name} of ${this.#host.bytes} bytes)`;
+  }
+}
+
+export const TO = Want.IsTo | Want.Upload;
+export const TOFROM = Want.IsTofrom | Want.Upload | Want.Download;
+
+function clause<T extends api.View, Type extends ClauseType>(
+  wants: number,
+  view: T,
+  options: unknown,
+): api.Clause<T, Type> {
+  return new Clause(wants, view, options) as unknown as api.Clause<T, Type>;
+}
+
+/** Uploads the view when its mapping begins. */
+export function to<T extends api.View>(view: T, options?: api.CopyOptions): api.Clause<T, 'to'> {
+  return clause(TO, view, options);
+}
+
+/** Downloads the view when its mapping ends. */
+export function from<T extends api.View>(
+  view: T,
+  options?: api.CopyOptions & api.Zero & api.Delete,
+): api.Clause<T, 'from'> {
+  return clause(Want.IsFrom | Want.Download, view, options);
+}
+
+/** Uploads the view when its mapping begins, and downloads it when that ends. */
+export function tofrom<T extends api.View>(
+  view: T,
+  options?: Omit<api.CopyOptions, 'strided'>,
+): api.Clause<T, 'tofrom'> {
+  return clause(TOFROM, view, options);
+}
+
+/** Maps the view and copies nothing. */
+export function alloc<T extends api.View>(
+  view: T,
+  options?: api.ClauseOptions & api.Zero,
+): api.Clause<T, 'alloc'> {
+  return clause(Want.IsAlloc, view, options);
+}
+
+/** Gives up a reference and copies nothing. */
+export function release<T extends api.View>(
+  view: T,
+  options?: api.ClauseOptions & api.Delete,
+): api.Clause<T, 'release'> {
+  return clause(Want.IsRelease, view, options);
+}

@@ -1,0 +1,39 @@
+// Questions about one view. They change nothing, and start no device.
+import type { Home, Span } from '../memory/device-array.js';
+import { arrayClassOf } from '../memory/element-types.js';
+import type { HostView } from '../memory/host-view.js';
+import { contains, endOf, startOf } from '../shared/range-tree.js';
+import { serialOf } from '../shared/records.js';
+import { blockOf, deviceAddressOf, type MappingTable, nameOf, partialOverlap } from './table.js';
+
+export function isPresent({ transactions }: Home, table: MappingTable, host: HostView): boolean {
+  if (host.isEmpty) return false;
+  const check = (): boolean => {
+    const mapping = table.overlapping(host);
+    return mapping !== 0 && contains(mapping, host);
+  };
+  return transactions.state.ifRunning(check) ?? false;
+}
+
+/** The device copy of a view, or undefined if it is absent. */
+export function mappedSpan(home: Home, table: MappingTable, host: HostView): Span | undefined {
+  if (host.isEmpty) return undefined;
+  const arrayClass = arrayClassOf(host.view);
+  return home.transactions.state.ifRunning(() => {
+    const mapping = table.overlapping(host);
+    if (mapping === 0) return undefined;
+    if (!contains(mapping, host)) throw partialOverlap(host, undefined, mapping);
+    const extent = {
+      home,
+      record: mapping,
+      serial: serialOf(mapping),
+      block: blockOf(mapping),
+      bytes: endOf(mapping) - startOf(mapping),
+      isMapping: true,
+      name: nameOf(mapping),
+      isFreed: false,
+    };
+    const address = deviceAddressOf(mapping) + (host.start - startOf(mapping));
+    return { extent, arrayClass, address, bytes: host.bytes, isSubarray: false };
+  });
+}

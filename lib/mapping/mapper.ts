@@ -1,0 +1,176 @@
+// The mapping rules: what entering, leaving and updating do to the table. Each body runs in a
+// transaction, and refuses a bad call before it drafts any command.
+import { waitForLastCopy } from '../memory/block.js';
+import { describeView, detachedError } from '../memory/host-view.js';
+import type { Transactions } from '../memory/transactions.js';
+import type { Work } from '../memory/work.js';
+import { OffloadError } from '../native/errors.js';
+import { Count, isHeld } from '../shared/holders.js';
+import { isLive, serialOf } from '../shared/records.js';
+import { Want } from './clause.js';
+import { Motion } from './motion.js';
+import type { Group, Item, Plan } from './plan.js';
+import { isPermanent, MappingTable } from './table.js';
+
+export class Mapper {
+  readonly table: MappingTable;
+  readonly #transactions: Transactions;
+  readonly #motion: Motion;
+
+  constructor(work: Work) {
+    this.#transactions = work.transactions;
+    this.table = new MappingTable(work.transactions);
+    this.#motion = new Motion(work);
+  }
+
+  readonly enter = (plan: Plan): void => {
+    this.#enter(plan, Count.Dynamic);
+  };
+
+  readonly beginRegion = (plan: Plan): void => {
+    this.#enter(plan, Count.Hold);
+  };
+
+  readonly update = (plan: Plan): void => {
+    this.#resolveLive(plan, Want.Upload | Want.Download);
+    for (let i = 0; i < plan.groupCount; i++) {
+      const group = plan.groups[i];
+      if (group.mapping === 0) continue;
+      if (group.wants & Want.Upload) this.#motion.copy(plan, group, Want.Upload);
+      if (group.wants & Want.Download) this.#motion.copy(plan, group, Want.Download);
+    }
+  };
+
+  readonly exit = (plan: Plan): void => {
+    const { holders } = this.table;
+    plan.measure(this.#transactions.state.handle);
+    this.table.resolve(plan);
+    if (plan.detached !== undefined) refuseDetachedIfAbsent(plan);
+    for (let i = 0; i < plan.groupCount; i++) {
+      const group = plan.groups[i];
+      if (group.mapping === 0 || !isLive(group.mapping, group.serial)) continue;
+      if (group.wants & Want.Delete) holders.releaseAll(group.mapping, Count.Dynamic);
+      else holders.releaseDynamic(group.mapping);
+      this.#leave(plan, group, true);
+    }
+  };
+
+  /** The plan is the one that began the region. */
+  endRegion(plan: Plan, copiesBack: boolean): void {
+    for (let i = 0; i < plan.groupCount; i++) {
+      const group = plan.groups[i];
+      if (!isLive(group.mapping, group.serial)) continue;
+      this.table.holders.releaseOwn(group.mapping, Count.Hold);
+      this.#leave(plan, group, copiesBack);
+      group.mapping = 0;
+    }
+  }
+
+  /**
+   * The first half of a launch. False if the pool missed. Its holds would begin and end in this one
+   * transaction, so no count changes, and absent data never enters the table.
+   */
+  placeArguments(plan: Plan): boolean {
+    this.#resolveLive(plan, Want.Always);
+    return this.#motion.takeBlocks(plan);
+  }
+
+  beforeKernel(plan: Plan): void {
+    for (let i = 0; i < plan.groupCount; i++) this.#motion.bringIn(plan, plan.groups[i]);
+  }
+
+  afterKernel(plan: Plan): void {
+    for (let i = 0; i < plan.groupCount; i++) {
+      const group = plan.groups[i];
+      this.#motion.bringOut(plan, group, group.mapping === 0);
+      if (group.mapping === 0) this.#transactions.pool.release(group.block);
+    }
+  }
+
+  #enter(plan: Plan, count: Count): void {
+    const { table } = this;
+    if (!this.placeArguments(plan)) return;
+    for (let i = 0; i < plan.groupCount; i++) {
+      const group = plan.groups[i];
+      const { host } = plan.ordered[group.first];
+      this.#motion.bringIn(plan, group);
+      if (group.mapping === 0) {
+        const address = group.start + group.shift;
+        group.mapping = table.create(group, host.bufferId, group.block, address, plan.nameOf(group));
+        group.serial = serialOf(group.mapping);
+      } else if (count === Count.Hold) {
+        // Its body may write host bytes that another queue has yet to upload.
+        waitForLastCopy(this.#transactions.writer, group.block);
+      } else if (isPermanent(group.mapping)) {
+        continue;
+      }
+      table.holders.add(group.mapping, count, host.view);
+    }
+  }
+
+  /** After the group's reference is gone. */
+  #leave(plan: Plan, group: Group, copiesBack: boolean): void {
+    let ends = !isHeld(group.mapping);
+    const wanted = ends ? Want.Download : Want.Download | Want.Always;
+    if (!copiesBack) group.wants &= ~Want.Download;
+    if ((group.wants & wanted) === wanted) {
+      const loss = this.#transactions.state.lossError();
+      const detached = plan.detached && detachedAmong(plan, group, wanted);
+      plan.lateError ??= detached ? detachedError(detached.host, detached.name) : loss;
+      if (loss) group.wants &= ~Want.Download;
+      if (detached) ends = true;
+    }
+    this.#motion.bringOut(plan, group, ends);
+    if (ends) this.table.end(group.mapping);
+  }
+
+  /** A detached buffer fails the call, and loses its mapping if the call would have copied it. */
+  #resolveLive(plan: Plan, copying: number): void {
+    const { state } = this.#transactions;
+    plan.measure(state.handle);
+    if (plan.detached === undefined) {
+      this.table.resolve(plan);
+      return;
+    }
+    for (const { isDetached, wants, host } of plan.ordered.slice(0, plan.orderedCount)) {
+      const mapping = isDetached && wants & copying ? this.table.overlapping(host) : 0;
+      if (mapping !== 0) this.table.end(mapping);
+    }
+    state.store.commit();
+    throw detachedError(plan.detached.host, plan.detached.name);
+  }
+}
+
+function detachedAmong(plan: Plan, group: Group, wanted: number): Item | undefined {
+  return plan.ordered
+    .slice(group.first, group.last + 1)
+    .find((item) => item.isDetached && (item.wants & wanted) === wanted);
+}
+
+function refuseDetachedIfAbsent(plan: Plan): void {
+  for (const { isDetached, group, host, name } of plan.items.slice(0, plan.itemCount)) {
+    if (isDetached && !group?.mapping) throw detachedError(host, name);
+  }
+}
+
+/** Before a region's end: its body may have detached its buffers. */
+export function noticeDetached(plan: Plan): void {
+  for (const item of plan.ordered.slice(0, plan.orderedCount)) {
+    item.isDetached = !item.host.refresh();
+    if (item.isDetached) plan.detached ??= item;
+  }
+}
+
+/** After a region's end: the error for results whose mapping had already gone. */
+export function lostResults(plan: Plan): OffloadError | undefined {
+  const item = plan.ordered
+    .slice(0, plan.orderedCount)
+    .find(({ wants, group }) => wants & Want.Download && group?.mapping !== 0);
+  if (item === undefined) return undefined;
+  if (item.isDetached) return detachedError(item.host, item.name);
+  return new OffloadError(
+    'ERR_STALE_HANDLE',
+    `Nothing was copied back to ${describeView(item.host, item.name)}: its mapping was dropped ` +
+      "during the region, by a shutdown or with its module. Do that after the region's end.",
+  );
+}

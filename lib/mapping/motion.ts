@@ -1,0 +1,115 @@
+// The memory and the copies that a group of clauses needs. All of it runs in a transaction.
+import { Flag } from '../commands/layout.js';
+import { addressOfBlock } from '../memory/block.js';
+import { Access, type Work } from '../memory/work.js';
+import { isObserved } from '../tools/tools.js';
+import { type Stride, Want } from './clause.js';
+import type { Group, Item, Plan } from './plan.js';
+import { nameOf } from './table.js';
+
+const wantsAll = (item: Item, wanted: number): boolean =>
+  (item.wants & wanted) === wanted && !item.isDetached;
+
+export class Motion {
+  readonly #work: Work;
+
+  constructor(work: Work) {
+    this.#work = work;
+  }
+
+  /** Finds a block for each absent group. False if the pool missed. */
+  takeBlocks(plan: Plan): boolean {
+    const { pool, writer } = this.#work.transactions;
+    for (let i = 0; i < plan.groupCount; i++) {
+      const group = plan.groups[i];
+      if (group.mapping !== 0) continue;
+      // The same phase on both sides keeps every view inside it as aligned as it is on the host.
+      const { phase } = plan.ordered[group.first].host;
+      group.block = pool.take(phase + (group.end - group.start), writer.ring);
+      if (group.block !== 0) group.shift = addressOfBlock(group.block) + phase - group.start;
+    }
+    return pool.misses.length === 0;
+  }
+
+  /** The copies that entering makes. */
+  bringIn(plan: Plan, group: Group): void {
+    if (group.mapping === 0) this.#initialize(plan, group);
+    else if (group.wants & Want.Always) this.copy(plan, group, Want.Upload | Want.Always);
+  }
+
+  /** The copies that leaving makes. */
+  bringOut(plan: Plan, group: Group, ends: boolean): void {
+    const wanted = ends ? Want.Download : Want.Download | Want.Always;
+    if ((group.wants & wanted) === wanted) this.copy(plan, group, wanted);
+    if (ends && isObserved()) this.#note('free', plan, group);
+  }
+
+  /** Copies, once, the union of the clauses that want all of `wanted`. */
+  copy(plan: Plan, group: Group, wanted: number): void {
+    const isDownload = (wanted & Want.Download) !== 0;
+    let run: Item | undefined;
+    let end = 0;
+    for (let i = group.first; i <= group.last; i++) {
+      const item = plan.ordered[i];
+      if (!wantsAll(item, wanted)) continue;
+      if (item.extras?.stride !== undefined) {
+        this.#copyStrided(group, item, item.extras.stride, isDownload);
+      } else if (run !== undefined && item.start <= end) {
+        end = Math.max(end, item.end);
+      } else {
+        if (run !== undefined) this.#copyRun(group, run, end, isDownload);
+        run = item;
+        end = item.end;
+      }
+    }
+    if (run !== undefined) this.#copyRun(group, run, end, isDownload);
+  }
+
+  #initialize(plan: Plan, group: Group): void {
+    if (isObserved()) this.#note('allocate', plan, group);
+    let uploadedTo = group.start;
+    let wantsZero = false;
+    for (let i = group.first; i <= group.last; i++) {
+      const { wants, start, end } = plan.ordered[i];
+      if ((wants & (Want.Upload | Want.NoZero)) === 0) wantsZero = true;
+      if (wants & Want.Upload && start <= uploadedTo) uploadedTo = Math.max(uploadedTo, end);
+    }
+    if (uploadedTo !== group.end) {
+      const bytes = wantsZero ? group.end - group.start : 0;
+      this.#work.clear(group.block, group.start + group.shift, bytes, plan.nameOf(group));
+    }
+    if (group.wants & Want.Upload) this.copy(plan, group, Want.Upload);
+  }
+
+  #copyRun(group: Group, first: Item, end: number, isDownload: boolean): void {
+    const { start } = first;
+    const overwrites = !isDownload && start === group.start && end === group.end;
+    this.#work.next.set(group.block, Access.Exclusive, start + group.shift, start, end - start);
+    const flags = overwrites ? Flag.Overwrites : Flag.None;
+    this.#work.transfer(isDownload, flags, first.host.view, shownName(group, first));
+  }
+
+  #copyStrided(group: Group, item: Item, stride: Stride, isDownload: boolean): void {
+    if (stride.rows === 0 || stride.bytes === 0) return;
+    const { next } = this.#work;
+    next.set(group.block, Access.Exclusive, item.start + group.shift, item.start, stride.bytes);
+    next.rows = stride.rows;
+    next.pitch = stride.pitch;
+    this.#work.transfer(isDownload, Flag.None, item.host.view, shownName(group, item));
+  }
+
+  #note(kind: 'allocate' | 'free', plan: Plan, group: Group): void {
+    this.#work.transactions.observer.noteInner(kind, {
+      name: plan.nameOf(group) ?? shownName(group, plan.ordered[group.first]),
+      bytes: group.end - group.start,
+      hostAddress: BigInt(group.start),
+      deviceAddress: BigInt(group.start + group.shift),
+    });
+  }
+}
+
+/** Only tools see it, so it is not looked up without one. */
+function shownName({ mapping }: Group, item: Item): string | undefined {
+  if (!isObserved()) return undefined;
+  return item.name ?? (mapping === 0 ? undefined : nameOf(mapping));
+}

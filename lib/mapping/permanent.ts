@@ -1,0 +1,159 @@
+// Mappings that ignore counts: associations, and the globals of modules.
+import { Flag, WORDS_PER_COMMAND } from '../commands/layout.js';
+import { checkLive, DeviceArray, requireLive, type Span } from '../memory/device-array.js';
+import { describeView, type HostView, toHostView } from '../memory/host-view.js';
+import type { Issuer } from '../memory/transactions.js';
+import { Access, type Work } from '../memory/work.js';
+import { OffloadError } from '../native/errors.js';
+import type { VariableInfo } from '../native/modules.js';
+import { Count, totalOf } from '../shared/holders.js';
+import { contains, isExactly } from '../shared/range-tree.js';
+import { type Details, traced } from '../tools/operations.js';
+import {
+  describeMapping,
+  deviceAddressOf,
+  isGlobal,
+  isPermanent,
+  type MappingTable,
+  notPresent,
+  partialOverlap,
+} from './table.js';
+
+const invalid = (message: string): OffloadError => new OffloadError('ERR_INVALID_ARGUMENT', message);
+
+function alreadyMapped(host: HostView, name: string | undefined, mapping: number): OffloadError {
+  return new OffloadError(
+    'ERR_IN_USE',
+    `There is already a mapping of ${describeMapping(mapping)}, which holds ` +
+      `${describeView(host, name)}. End that mapping first.`,
+  );
+}
+
+function checkAssociation(host: HostView, { extent, arrayClass, bytes }: Span): void {
+  if (extent.isMapping) throw invalid('associate needs an array from allocate, not from mapped.');
+  if (host.bytes !== bytes) {
+    throw invalid(`associate needs equal byte lengths, but got ${host.bytes} and ${bytes}.`);
+  }
+  const [ours, theirs] = [host.type, arrayClass.type];
+  if (ours.element !== theirs.element && ours.size !== 1 && theirs.size !== 1) {
+    throw invalid(`associate needs one element type, but got ${ours.name} and ${theirs.name}.`);
+  }
+}
+
+const detailsOf = (host: HostView, span?: Span) => (): Details => ({
+  bytes: host.bytes,
+  hostAddress: BigInt(host.start),
+  ...(span && { name: span.extent.name, deviceAddress: BigInt(span.address) }),
+});
+
+export class PermanentMappings {
+  readonly #work: Work;
+  readonly #table: MappingTable;
+
+  constructor(work: Work, table: MappingTable) {
+    this.#work = work;
+    this.#table = table;
+  }
+
+  associate(view: unknown, array: unknown): void {
+    const { transactions } = this.#work;
+    const host = toHostView('The view to associate', view).require();
+    const span = DeviceArray.spanOn(transactions.device, 'The array to associate', array);
+    checkAssociation(host, span);
+    this.#refuseManaged(host);
+    const { extent, address } = span;
+    const link = (): void => {
+      requireLive(span);
+      if (host.require().isEmpty || this.#existing(host, undefined, address) !== 0) return;
+      transactions.pool.share(extent.block);
+      const mapping = this.#table.create(host, host.bufferId, extent.block, address, extent.name);
+      this.#table.holders.add(mapping, Count.Permanent, [host.view, extent]);
+    };
+    traced('associate', transactions.device, detailsOf(host, span), () => {
+      checkLive(span);
+      void transactions.run(undefined, 0, link, undefined);
+    });
+  }
+
+  disassociate(view: unknown): void {
+    const { device, state } = this.#work.transactions;
+    const host = toHostView('The view to disassociate', view);
+    // A view that was detached while associated still knows where it was.
+    if (!host.refresh() && host.isEmpty) host.require();
+    traced('disassociate', device, detailsOf(host), () => {
+      if (host.isEmpty || state.ifRunning(() => this.#unlink(host))) return;
+      throw notPresent(host, undefined, device.id);
+    });
+  }
+
+  /**
+   * Maps the view onto a variable and uploads it, unless another thread has. False if the device
+   * has shut down since `epoch`.
+   */
+  bindGlobal(
+    issuer: Issuer,
+    epoch: number,
+    name: string,
+    host: HostView,
+    { address, bytes }: VariableInfo,
+  ): boolean {
+    const { transactions } = this.#work;
+    if (host.require(name).bytes !== bytes) {
+      throw invalid(`The global "${name}" has ${bytes} bytes, but its view has ${host.bytes}.`);
+    }
+    this.#refuseManaged(host);
+    let isBound = false;
+    const bind = (): void => {
+      if (transactions.state.store.generation !== epoch) return;
+      let mapping = this.#existing(host.require(name), name, address);
+      if (mapping === 0) {
+        const block = transactions.pool.standInForVariable();
+        mapping = this.#table.create(host, host.bufferId, block, address, name);
+        this.#work.next.set(block, Access.Exclusive, address, host.start, bytes);
+        this.#work.transfer(false, Flag.Overwrites, host.view, name);
+      }
+      this.#table.holders.add(mapping, Count.Permanent, host.view);
+      isBound = true;
+    };
+    void transactions.runIfRunning(issuer, WORDS_PER_COMMAND, bind, undefined);
+    return isBound;
+  }
+
+  unbindGlobal(host: HostView, { address }: VariableInfo): void {
+    this.#work.transactions.state.ifRunning(() => {
+      const mapping = this.#table.overlapping(host);
+      if (mapping === 0 || !isGlobal(mapping) || deviceAddressOf(mapping) !== address) return;
+      this.#table.holders.releaseOwn(mapping, Count.Permanent);
+      this.#table.endIfUnused(mapping);
+    });
+  }
+
+  #refuseManaged(host: HostView): void {
+    if (host.managedOn !== this.#work.transactions.state.handle) return;
+    throw invalid('A managed array has no separate device copy. Use an ordinary array here.');
+  }
+
+  /** The very mapping that the caller wants, or zero. Any other in its way is refused. */
+  #existing(host: HostView, name: string | undefined, address: number): number {
+    const mapping = this.#table.find(host, host, name);
+    if (mapping === 0) return 0;
+    const isSame = isExactly(mapping, host) && deviceAddressOf(mapping) === address;
+    if (isSame && isPermanent(mapping)) return mapping;
+    throw alreadyMapped(host, name, mapping);
+  }
+
+  #unlink(host: HostView): boolean {
+    const mapping = this.#table.overlapping(host);
+    if (mapping === 0) return false;
+    if (!contains(mapping, host)) throw partialOverlap(host, undefined, mapping);
+    const what = `The mapping of ${describeMapping(mapping)}`;
+    if (isGlobal(mapping)) throw invalid(`${what} is a global. It ends when its module is unregistered.`);
+    if (!isPermanent(mapping)) throw invalid(`${what} is not an association. End it with exitData.`);
+    if (!isExactly(mapping, host)) throw invalid(`${what} is larger than this view. Pass all of it.`);
+    if (totalOf(mapping, Count.Hold) > 0) {
+      throw new OffloadError('ERR_IN_USE', `${what} is held by a region. Wait for that to end.`);
+    }
+    this.#table.end(mapping);
+    return true;
+  }
+}
