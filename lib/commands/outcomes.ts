@@ -49,7 +49,10 @@ function markHeard(stray: Stray): void {
 
 function warnOf(stray: Stray): void {
   markHeard(stray);
-  warn(stray.error.code, `A queued command failed, and nothing waited for it: ${stray.error.message}`);
+  warn(
+    stray.error.code,
+    `A queued command failed, and nothing waited for it: ${stray.error.message}`,
+  );
 }
 
 function warnOfUnheard(): void {

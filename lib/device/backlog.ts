@@ -13,7 +13,7 @@ export interface Backlogged {
 export interface Deferred<T> {
   readonly devices: readonly Backlogged[];
   /** A task that the call must wait for before it is asked again, or undefined. */
-  blocker(): Task<unknown> | undefined;
+  blocker(): Task<void> | undefined;
   issue(): T | Promise<T>;
   /** After it is issued, or has failed. */
   finish?(): void;
@@ -24,7 +24,7 @@ interface Entry {
   readonly site: string | undefined;
   readonly resolve: (value: unknown) => void;
   readonly reject: (error: unknown) => void;
-  task: Task<unknown> | undefined;
+  task: Task<void> | undefined;
 }
 
 let entries: Entry[] = [];

@@ -11,6 +11,11 @@ export function othersInCopy(runtime: Runtime, target: unknown, source: unknown)
   return [...new Set(all)].filter((other) => other !== runtime);
 }
 
-export function copyCall(runtime: Runtime, issuer: Issuer, target: unknown, source: unknown): Issued {
+export function copyCall(
+  runtime: Runtime,
+  issuer: Issuer,
+  target: unknown,
+  source: unknown,
+): Issued {
   return copy({ work: runtime.work, issuer }, runtimeOf, target, source);
 }

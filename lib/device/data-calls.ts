@@ -17,7 +17,12 @@ function failLate(issued: Issued, error: OffloadError | undefined): Issued {
   });
 }
 
-function issue(runtime: Runtime, issuer: Issuer, usage: Usage, clauses: readonly unknown[]): Issued {
+function issue(
+  runtime: Runtime,
+  issuer: Issuer,
+  usage: Usage,
+  clauses: readonly unknown[],
+): Issued {
   const { transactions, mapper, state } = runtime;
   const plan = Plan.take(usage);
   try {

@@ -25,7 +25,8 @@ import { Geometry } from './shape.js';
 
 type Allocated<C extends api.ArrayType> = api.DeviceArray<InstanceType<C>> & Disposable;
 
-const asTask = (step: unknown): Task<unknown> | undefined => (step instanceof Task ? step : undefined);
+const asTask = (step: unknown): Task<void> | undefined =>
+  step instanceof Task ? (step as Task<void>) : undefined;
 
 export class Device implements api.Device {
   readonly id: string;
@@ -75,7 +76,8 @@ export class Device implements api.Device {
     const runtime = this.#runtime;
     try {
       const state = Kernel.stateOf(kernel);
-      if (runtime.mustDefer || !state.readyOn(runtime)) return this.#deferLaunch(state, shape, args);
+      if (runtime.mustDefer || !state.readyOn(runtime))
+        return this.#deferLaunch(state, shape, args);
       return Promise.resolve(launch(runtime, runtime.awaited, state, shape, args));
     } catch (error) {
       return rejection(error);
@@ -85,7 +87,8 @@ export class Device implements api.Device {
   copy(target: unknown, source: unknown): Promise<void> {
     const runtime = this.#runtime;
     const devices = [runtime, ...othersInCopy(runtime, target, source)];
-    const issue = (): Promise<void> | undefined => copyCall(runtime, runtime.awaited, target, source);
+    const issue = (): Promise<void> | undefined =>
+      copyCall(runtime, runtime.awaited, target, source);
     if (!devices.some((device) => device.mustDefer)) return runtime.inTurn(issue);
     const blocker = (): Task<void> | undefined =>
       devices.find((device) => device.state.isStopping)?.shutdownTask();
@@ -135,14 +138,26 @@ export class Device implements api.Device {
     return new AllocatedArray(span);
   }
 
-  allocatePinned<C extends api.ArrayType>(type: C, length: number, options?: unknown): InstanceType<C> {
+  allocatePinned<C extends api.ArrayType>(
+    type: C,
+    length: number,
+    options?: unknown,
+  ): InstanceType<C> {
     const request = parseRequest(type, length, options);
     return allocateHostArray(this.#runtime.transactions, Origin.Pinned, request) as InstanceType<C>;
   }
 
-  allocateManaged<C extends api.ArrayType>(type: C, length: number, options?: unknown): InstanceType<C> {
+  allocateManaged<C extends api.ArrayType>(
+    type: C,
+    length: number,
+    options?: unknown,
+  ): InstanceType<C> {
     const request = parseRequest(type, length, options);
-    return allocateHostArray(this.#runtime.transactions, Origin.Managed, request) as InstanceType<C>;
+    return allocateHostArray(
+      this.#runtime.transactions,
+      Origin.Managed,
+      request,
+    ) as InstanceType<C>;
   }
 
   free(memory: unknown): void {
@@ -156,7 +171,11 @@ export class Device implements api.Device {
     }
     const host = findHostView(memory);
     if (host === undefined) {
-      throw invalidArgument('What is freed', 'from allocate, allocatePinned or allocateManaged', memory);
+      throw invalidArgument(
+        'What is freed',
+        'from allocate, allocatePinned or allocateManaged',
+        memory,
+      );
     }
     // It is detached at once, so the calls that use it must be issued first.
     flushAll();
@@ -191,7 +210,8 @@ export class Device implements api.Device {
       devices: [runtime],
       blocker: () => runtime.shutdownTask() ?? asTask(local.advance(runtime, undefined)),
       // For the uploads of its globals.
-      issue: () => (local.globals.size > 0 ? runtime.transactions.fence(runtime.awaited) : undefined),
+      issue: () =>
+        local.globals.size > 0 ? runtime.transactions.fence(runtime.awaited) : undefined,
       finish: () => {
         local.release();
       },

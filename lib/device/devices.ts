@@ -62,7 +62,11 @@ export function getDevice(selector?: string): api.Device {
 function select(what: string, selector: unknown): api.Device {
   const match = typeof selector === 'string' ? /^([a-z]+)(?::(\d+))?$/.exec(selector) : null;
   if (match === null || (match[1] !== 'gpu' && !KINDS.includes(match[1]))) {
-    throw invalidArgument(what, `gpu, ${KINDS.join(', ')}, or one with a number, like 'cuda:1'`, selector);
+    throw invalidArgument(
+      what,
+      `gpu, ${KINDS.join(', ')}, or one with a number, like 'cuda:1'`,
+      selector,
+    );
   }
   const wanted = what === 'OFFLOAD_DEVICE' ? `${what}=${match[0]}` : `"${match[0]}"`;
   return nth(match[1] === 'gpu' ? GPU_KINDS : [match[1]], Number(match.at(2) ?? 0), wanted);

@@ -13,7 +13,11 @@ export function variable(name: string): string | undefined {
 export function cpuDeviceCount(): number {
   const text = variable('OFFLOAD_CPU_DEVICES') ?? '1';
   if (/^\d+$/.test(text) && Number(text) <= MOST_CPU_DEVICES) return Number(text);
-  throw invalidArgument('OFFLOAD_CPU_DEVICES', `a whole number from 0 to ${MOST_CPU_DEVICES}`, text);
+  throw invalidArgument(
+    'OFFLOAD_CPU_DEVICES',
+    `a whole number from 0 to ${MOST_CPU_DEVICES}`,
+    text,
+  );
 }
 
 /** Bytes for each CPU device, or zero for the machine's memory. */

@@ -53,7 +53,8 @@ function issueLoaded(launch: Launch, issuer: Issuer, values: readonly unknown[])
     launch.pack(kernel, runtime.device, values, plan);
     // Each pointer may also need its block cleared.
     const { length } = kernel.slots;
-    const room = plan.room + launchWords(kernel.argumentBytes, length) + (length + 1) * WORDS_PER_COMMAND;
+    const room =
+      plan.room + launchWords(kernel.argumentBytes, length) + (length + 1) * WORDS_PER_COMMAND;
     return runtime.transactions.run(issuer, room, draft, launch);
   } finally {
     plan.giveBack();
@@ -107,5 +108,10 @@ export function launch(
 /** Apart, so that a launch with no tool makes no closure. */
 function issueTraced(...call: Parameters<typeof issueRetained>): Issued {
   const [{ device }, , { name }] = call;
-  return traced('launch', device, () => ({ name }), () => issueRetained(...call));
+  return traced(
+    'launch',
+    device,
+    () => ({ name }),
+    () => issueRetained(...call),
+  );
 }

@@ -70,7 +70,8 @@ export class Runtime implements Home, Site, Backlogged, Lane {
 
   /** Issues a Device call in its turn. It never throws. */
   inTurn<T>(issue: () => T | Promise<T>): Promise<T> {
-    if (this.mustDefer) return defer({ devices: [this], blocker: () => this.shutdownTask(), issue });
+    if (this.mustDefer)
+      return defer({ devices: [this], blocker: () => this.shutdownTask(), issue });
     try {
       return Promise.resolve(issue());
     } catch (error) {

@@ -49,8 +49,10 @@ export class Geometry {
   check(device: DeviceInfo, kernel: LoadedKernel): void {
     const values = this.#values;
     for (let axis = 0; axis < 3; axis++) {
-      if (values[GRID + axis] > device.maxGrid[axis]) this.#refuseAxis('grid', GRID, axis, device.maxGrid);
-      if (values[BLOCK + axis] > device.maxBlock[axis]) this.#refuseAxis('block', BLOCK, axis, device.maxBlock);
+      if (values[GRID + axis] > device.maxGrid[axis])
+        this.#refuseAxis('grid', GRID, axis, device.maxGrid);
+      if (values[BLOCK + axis] > device.maxBlock[axis])
+        this.#refuseAxis('block', BLOCK, axis, device.maxBlock);
     }
     const { maxThreadsPerBlock, maxDynamicSharedBytes } = kernel.info;
     const threads = values[BLOCK] * values[BLOCK + 1] * values[BLOCK + 2];
@@ -70,16 +72,28 @@ export class Geometry {
   }
 
   #parseObject(shape: unknown): void {
-    if (typeof shape !== 'object' || shape === null || Array.isArray(shape) || ArrayBuffer.isView(shape)) {
-      throw invalidArgument('The shape', 'a number of threads, { threads } or { grid, block }', shape);
+    if (
+      typeof shape !== 'object' ||
+      shape === null ||
+      Array.isArray(shape) ||
+      ArrayBuffer.isView(shape)
+    ) {
+      throw invalidArgument(
+        'The shape',
+        'a number of threads, { threads } or { grid, block }',
+        shape,
+      );
     }
     const { threads, grid, block, sharedBytes = 0 } = checkOptions('The shape', shape, SHAPE_KEYS);
     if ((threads === undefined) === (grid === undefined)) {
       throw refuse('The shape must have either threads or grid, and not both.');
     }
-    if (grid !== undefined && block === undefined) throw refuse('A shape with a grid needs a block.');
+    if (grid !== undefined && block === undefined)
+      throw refuse('A shape with a grid needs a block.');
     const dimensions =
-      grid === undefined ? this.#readDim('threads', threads, GRID, 0) : this.#readDim('grid', grid, GRID, 0);
+      grid === undefined
+        ? this.#readDim('threads', threads, GRID, 0)
+        : this.#readDim('grid', grid, GRID, 0);
     if (block === undefined) this.#useDefaultBlock(dimensions);
     else this.#readDim('block', block, BLOCK, 1);
     this.#values[SHARED_BYTES] = wholeNumber('sharedBytes', sharedBytes);

@@ -95,7 +95,13 @@ export class Arguments {
       const slot = slots[i];
       const value = values[i];
       if (slot.isPointer) {
-        this.#packPointer(kernel, slot, value instanceof Captured ? value.view : value, device, plan);
+        this.#packPointer(
+          kernel,
+          slot,
+          value instanceof Captured ? value.view : value,
+          device,
+          plan,
+        );
       } else if (slot.codec === undefined) {
         this.#packBytes(kernel, slot, value);
       } else if (!slot.codec.write(this.#data, slot.offset, value)) {
@@ -149,7 +155,11 @@ export class Arguments {
       throw mismatch(kernel, slot, expected, describe(value));
     }
     if (span.extent.home.transactions.device !== device) {
-      throw wrongDevice(`Argument ${kernel.slots.indexOf(slot) + 1} of ${kernel.signature}`, span, device);
+      throw wrongDevice(
+        `Argument ${kernel.slots.indexOf(slot) + 1} of ${kernel.signature}`,
+        span,
+        device,
+      );
     }
     checkElements(kernel, slot, span.arrayClass.type);
     this.#arraySlots[this.#arrayCount] = slot;
@@ -183,7 +193,12 @@ export class Arguments {
 function checkElements(kernel: LoadedKernel, slot: Slot, type: ElementType): void {
   if (type === slot.accepted) return;
   if (!suits(slot.parameter.scalar, type)) {
-    throw mismatch(kernel, slot, arrayFor(slot), `${type.name.startsWith('I') ? 'an' : 'a'} ${type.name}`);
+    throw mismatch(
+      kernel,
+      slot,
+      arrayFor(slot),
+      `${type.name.startsWith('I') ? 'an' : 'a'} ${type.name}`,
+    );
   }
   slot.accepted = type;
 }

@@ -107,7 +107,8 @@ export class Load {
   #tellTools(): boolean {
     const news = this.#news.splice(0);
     if (news.length === 0 || !isObserved()) return false;
-    for (const details of news) report(new Frame('moduleLoad', this.site.transactions.device, details));
+    for (const details of news)
+      report(new Frame('moduleLoad', this.site.transactions.device, details));
     return true;
   }
 
@@ -196,11 +197,17 @@ export class Load {
       const image = yield* builder.compile(this.site.target, source, [name]);
       if (findKernel([image.manifest], name) === undefined) break;
       if (image.manifest.variables.length > 0) throw namedTooLate(name, label);
-      if (!findKernel(this.#readManifests(), name)) yield* this.#load(this.#manifests.length, image);
+      if (!findKernel(this.#readManifests(), name))
+        yield* this.#load(this.#manifests.length, image);
       found = findKernel(this.#manifests, name);
     }
     const notFound = (): OffloadError =>
-      symbolNotFound('kernel', name, label, this.#manifests.flatMap(({ kernels }) => kernels));
+      symbolNotFound(
+        'kernel',
+        name,
+        label,
+        this.#manifests.flatMap(({ kernels }) => kernels),
+      );
     if (found === undefined && source) throw notFound();
     // A compressed image has no manifest, but its driver may know the name.
     const { entry, slot } = found ?? { entry: { name, symbol: name }, slot: 0 };

@@ -28,7 +28,11 @@ function checkName(what: string, name: unknown): string {
     /^[^\s\d]/.test(name) &&
     !/[;{}#"\\\p{Cc}]|\/[/*]/u.test(name);
   if (isName) return name;
-  throw invalidArgument(what, "its name in the source, such as 'saxpy' or 'ns::scale<float>'", name);
+  throw invalidArgument(
+    what,
+    "its name in the source, such as 'saxpy' or 'ns::scale<float>'",
+    name,
+  );
 }
 
 class Module implements api.Module {

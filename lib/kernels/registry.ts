@@ -7,7 +7,14 @@ import { OffloadError } from '../native/errors.js';
 import { nativeModules } from '../native/modules.js';
 import { words } from '../shared/heap.js';
 import { Count, Holders, isHeld } from '../shared/holders.js';
-import { isExactly, type Range, rangeOf, RangeTree, setRange, spaceOf } from '../shared/range-tree.js';
+import {
+  isExactly,
+  type Range,
+  rangeOf,
+  RangeTree,
+  setRange,
+  spaceOf,
+} from '../shared/range-tree.js';
 import { Kind, serialOf } from '../shared/records.js';
 import { passThrough, Store } from '../shared/store.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
@@ -72,7 +79,8 @@ class Registry {
       records.forEach((other, kind) => {
         if (kind !== Kind.Binding || words[other + Binding.Registration] !== record) return;
         if (spaceOf(other) === range.space && isExactly(other, range)) return;
-        if (readText(words[other + Binding.Name]) === name) throw boundElsewhere(name, rangeOf(other));
+        if (readText(words[other + Binding.Name]) === name)
+          throw boundElsewhere(name, rangeOf(other));
       });
       const binding = records.create(Kind.Binding, this.#store.tenant);
       setRange(binding, range);

@@ -93,7 +93,8 @@ export class Clause {
 
   constructor(wants: number, view: unknown, options: unknown) {
     const host = toHostView('What a clause maps', view);
-    const extras = options === undefined ? undefined : parseExtras(typeOfClause(wants), host, options);
+    const extras =
+      options === undefined ? undefined : parseExtras(typeOfClause(wants), host, options);
     this.#host = host;
     this.#wants = extras === undefined ? wants : wants | extras.wants;
     this.#extras = extras;

@@ -19,7 +19,8 @@ import {
   partialOverlap,
 } from './table.js';
 
-const invalid = (message: string): OffloadError => new OffloadError('ERR_INVALID_ARGUMENT', message);
+const invalid = (message: string): OffloadError =>
+  new OffloadError('ERR_INVALID_ARGUMENT', message);
 
 function alreadyMapped(host: HostView, name: string | undefined, mapping: number): OffloadError {
   return new OffloadError(
@@ -147,9 +148,12 @@ export class PermanentMappings {
     if (mapping === 0) return false;
     if (!contains(mapping, host)) throw partialOverlap(host, undefined, mapping);
     const what = `The mapping of ${describeMapping(mapping)}`;
-    if (isGlobal(mapping)) throw invalid(`${what} is a global. It ends when its module is unregistered.`);
-    if (!isPermanent(mapping)) throw invalid(`${what} is not an association. End it with exitData.`);
-    if (!isExactly(mapping, host)) throw invalid(`${what} is larger than this view. Pass all of it.`);
+    if (isGlobal(mapping))
+      throw invalid(`${what} is a global. It ends when its module is unregistered.`);
+    if (!isPermanent(mapping))
+      throw invalid(`${what} is not an association. End it with exitData.`);
+    if (!isExactly(mapping, host))
+      throw invalid(`${what} is larger than this view. Pass all of it.`);
     if (totalOf(mapping, Count.Hold) > 0) {
       throw new OffloadError('ERR_IN_USE', `${what} is held by a region. Wait for that to end.`);
     }

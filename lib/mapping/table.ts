@@ -5,14 +5,7 @@ import type { Transactions } from '../memory/transactions.js';
 import { OffloadError } from '../native/errors.js';
 import { doubles, words } from '../shared/heap.js';
 import { Count, Holders, isHeld, totalOf } from '../shared/holders.js';
-import {
-  contains,
-  endOf,
-  type Range,
-  rangeOf,
-  RangeTree,
-  startOf,
-} from '../shared/range-tree.js';
+import { contains, endOf, type Range, rangeOf, RangeTree, startOf } from '../shared/range-tree.js';
 import { Kind, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
 import type { MappingInfo } from '../types.js';
@@ -27,7 +20,8 @@ const enum Field {
 }
 
 export const blockOf = (mapping: number): number => words[mapping + Field.Block];
-export const nameOf = (mapping: number): string | undefined => readText(words[mapping + Field.Name]);
+export const nameOf = (mapping: number): string | undefined =>
+  readText(words[mapping + Field.Name]);
 export const isPermanent = (mapping: number): boolean => totalOf(mapping, Count.Permanent) > 0;
 export const isGlobal = (mapping: number): boolean =>
   sizeClassOfBlock(blockOf(mapping)) === NOT_POOLED;

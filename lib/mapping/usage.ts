@@ -16,7 +16,11 @@ function usage(call: string, takes: string, allowed: number): Usage {
 }
 
 export const ENTER = usage('enterData', 'to() or alloc()', Want.IsTo | Want.IsAlloc);
-export const EXIT = usage('exitData', 'from() or release()', Want.IsFrom | Want.IsRelease | Want.Delete);
+export const EXIT = usage(
+  'exitData',
+  'from() or release()',
+  Want.IsFrom | Want.IsRelease | Want.Delete,
+);
 export const UPDATE = usage('update', 'to() or from()', Want.IsTo | Want.IsFrom | Want.Strided);
 export const REGION = usage('region', 'to(), from(), tofrom() or alloc()', HELD);
 export const LAUNCH = usage('launch', REGION.takes, HELD);
@@ -25,6 +29,7 @@ export function misuse({ call, takes, refused }: Usage, wants: number): OffloadE
   let message = 'The option strided is only for update';
   if (wants & refused & Want.Delete) message = 'The option delete is only for exitData';
   message += `, not for ${call}.`;
-  if (wants & refused & ANY_TYPE) message = `${call} takes ${takes}, but got ${typeOfClause(wants)}().`;
+  if (wants & refused & ANY_TYPE)
+    message = `${call} takes ${takes}, but got ${typeOfClause(wants)}().`;
   return new OffloadError('ERR_INVALID_ARGUMENT', message);
 }

@@ -61,9 +61,14 @@ export class Allocations {
       words[record + Field.Name] = storeText(store.records, name);
       if (isObserved()) observer.note('allocate', { deviceAddress: BigInt(address) });
     };
-    traced('allocate', device, () => ({ name, bytes }), () => {
-      void this.#transactions.run(undefined, 0, take, undefined);
-    });
+    traced(
+      'allocate',
+      device,
+      () => ({ name, bytes }),
+      () => {
+        void this.#transactions.run(undefined, 0, take, undefined);
+      },
+    );
     const home = this.#home;
     const extent = { home, record, serial, block, bytes, isMapping: false, name, isFreed: false };
     this.#forgotten.register(extent, { record, serial, address, bytes, name }, extent);
@@ -99,11 +104,16 @@ export class Allocations {
   #free({ record, serial, address, bytes, name }: Receipt): void {
     const { device, state } = this.#transactions;
     nativeMemory.adjustExternalMemory(-bytes);
-    traced('free', device, () => ({ name, bytes, deviceAddress: BigInt(address) }), () => {
-      state.ifRunning(() => {
-        if (isLive(record, serial)) this.#destroy(record);
-      });
-    });
+    traced(
+      'free',
+      device,
+      () => ({ name, bytes, deviceAddress: BigInt(address) }),
+      () => {
+        state.ifRunning(() => {
+          if (isLive(record, serial)) this.#destroy(record);
+        });
+      },
+    );
   }
 
   #destroy(record: number): void {

@@ -29,7 +29,8 @@ const ROOM = 4 * WORDS_PER_COMMAND;
 const RELAY_BYTES = 4;
 
 /** Copies of a mapping keep the order of its table. Those of an allocation need events. */
-const accessOf = ({ extent }: Span): Access => (extent.isMapping ? Access.Exclusive : Access.Shared);
+const accessOf = ({ extent }: Span): Access =>
+  extent.isMapping ? Access.Exclusive : Access.Shared;
 const typeOf = (side: Side): ElementType =>
   side instanceof HostView ? side.type : side.arrayClass.type;
 const isOn = (span: Span, { work }: Lane): boolean =>

@@ -39,7 +39,8 @@ export function fill(work: Work, issuer: Issuer, target: unknown, value: unknown
     work.acquire(extent.block, Access.Shared);
     if (isObserved()) observer.startTiming(observer.note('fill', {}));
     const cell = poisonCellOf(extent.block);
-    if (repeats) writer.fill(overwriteFlagOf(span), cell, address, bytes, low, Math.min(type.size, 4));
+    if (repeats)
+      writer.fill(overwriteFlagOf(span), cell, address, bytes, low, Math.min(type.size, 4));
     else uploadAndDouble(work, span, pattern.getBigUint64(0, true));
     work.mark(extent.block, Access.Shared);
     if (isObserved()) observer.stopTiming();

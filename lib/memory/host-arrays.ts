@@ -36,20 +36,25 @@ export function allocateHostArray(home: Transactions, origin: Origin, request: R
   const { arrayClass, bytes, zero, name } = request;
   const { handle } = home.state;
   checkHostSize(bytes);
-  return traced('allocate', home.device, () => ({ name, bytes }), (operation) => {
-    home.ensureRunning();
-    const record = bytes === 0 ? 0 : home.pinned.allocate(handle, origin, bytes, zero);
-    const address = record === 0 ? 0 : startOf(record);
-    if (operation) operation.hostAddress = BigInt(address);
-    const id = (lastId = (lastId + 1) | 0);
-    const buffer =
-      record === 0 ? new ArrayBuffer(0) : nativeMemory.wrapHost(thisThread, address, bytes, id);
-    const allocation = { id, home, origin, record, address, bytes, name, isFreed: false };
-    byBuffer.set(buffer, allocation);
-    if (record !== 0) byId.set(id, allocation);
-    if (origin === Origin.Managed) markManaged(buffer, handle);
-    return arrayClass.wrap(buffer);
-  });
+  return traced(
+    'allocate',
+    home.device,
+    () => ({ name, bytes }),
+    (operation) => {
+      home.ensureRunning();
+      const record = bytes === 0 ? 0 : home.pinned.allocate(handle, origin, bytes, zero);
+      const address = record === 0 ? 0 : startOf(record);
+      if (operation) operation.hostAddress = BigInt(address);
+      const id = (lastId = (lastId + 1) | 0);
+      const buffer =
+        record === 0 ? new ArrayBuffer(0) : nativeMemory.wrapHost(thisThread, address, bytes, id);
+      const allocation = { id, home, origin, record, address, bytes, name, isFreed: false };
+      byBuffer.set(buffer, allocation);
+      if (record !== 0) byId.set(id, allocation);
+      if (origin === Origin.Managed) markManaged(buffer, handle);
+      return arrayClass.wrap(buffer);
+    },
+  );
 }
 
 function refuseFree(reason: string): OffloadError {
@@ -91,9 +96,14 @@ function release(allocation: HostAllocation): void {
   const { id, home, record, address, bytes, name } = allocation;
   allocation.isFreed = true;
   byId.delete(id);
-  traced('free', home.device, () => ({ name, bytes, hostAddress: BigInt(address) }), () => {
-    if (record !== 0) home.pinned.free(record);
-  });
+  traced(
+    'free',
+    home.device,
+    () => ({ name, bytes, hostAddress: BigInt(address) }),
+    () => {
+      if (record !== 0) home.pinned.free(record);
+    },
+  );
 }
 
 const detailsOf = (host: HostView) => (): Details => ({

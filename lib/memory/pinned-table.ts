@@ -167,7 +167,10 @@ export class PinnedTable {
     if (this.#tree.size === 0) return false;
     const record = this.#tree.find(placeOf(range));
     return (
-      record !== 0 && contains(record, range) && stageOf(record) === Stage.Held && !isManaged(record)
+      record !== 0 &&
+      contains(record, range) &&
+      stageOf(record) === Stage.Held &&
+      !isManaged(record)
     );
   }
 

@@ -136,7 +136,9 @@ export class Work {
     const isSeen = isObserved() && bytes !== 0;
     waitForAllUses(this.#writer, block);
     if (isSeen) {
-      observer.startTiming(observer.noteInner('fill', { name, bytes, deviceAddress: BigInt(address) }));
+      observer.startTiming(
+        observer.noteInner('fill', { name, bytes, deviceAddress: BigInt(address) }),
+      );
     }
     this.#writer.fill(Flag.Overwrites, poisonCellOf(block), address, bytes, 0, 1);
     this.mark(block, Access.Exclusive);

@@ -98,7 +98,11 @@ export class Records {
   /** Visits every record, so it is for rare events. `visit` may destroy any of them. */
   forEach(visit: (record: number, kind: Kind) => void): void {
     for (let chunk = words[this.#header + Header.FirstChunk]; chunk !== 0; chunk = words[chunk]) {
-      for (let record = chunk + RECORD_WORDS; record < chunk + CHUNK_WORDS; record += RECORD_WORDS) {
+      for (
+        let record = chunk + RECORD_WORDS;
+        record < chunk + CHUNK_WORDS;
+        record += RECORD_WORDS
+      ) {
         const kind = -words[record + Field.Tag];
         if (kind > 0) visit(record, kind);
       }
