@@ -62,16 +62,17 @@ export class Captured {
   }
 }
 
+/** Undefined unless the value is a view that is short enough to pass by value. */
 function bytesOf(value: unknown): Uint8Array | undefined {
   const host = findHostView(value)?.require();
-  return host && new Uint8Array(host.buffer, host.view.byteOffset, host.bytes);
+  if (host === undefined || host.bytes > MOST_ARGUMENT_BYTES) return undefined;
+  return new Uint8Array(host.buffer, host.view.byteOffset, host.bytes);
 }
 
 /** Until the kernel is compiled, nobody knows which views are passed by value. */
 export function capture(value: unknown): unknown {
   const bytes = bytesOf(value);
-  if (bytes === undefined || bytes.length > MOST_ARGUMENT_BYTES) return value;
-  return new Captured(value as ArrayBufferView, bytes.slice());
+  return bytes === undefined ? value : new Captured(value as ArrayBufferView, bytes.slice());
 }
 
 export class Arguments {

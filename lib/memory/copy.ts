@@ -12,7 +12,7 @@ import { checkLive, DeviceArray, requireLive, type Span, wrongDevice } from './d
 import type { ElementType } from './element-types.js';
 import { overwriteFlagOf } from './fill.js';
 import { findHostView, HostView } from './host-view.js';
-import { unfilledBuffer } from './request.js';
+import { hostBuffer } from './request.js';
 import type { Issued, Issuer } from './transactions.js';
 import { Access, type Work } from './work.js';
 
@@ -96,7 +96,7 @@ const detailsOf =
 /** After all work already queued on the memory. */
 export async function read(lane: Lane, span: Span): Promise<View> {
   checkLiveUnlessFreed(span);
-  const view = span.arrayClass.wrap(unfilledBuffer(span.bytes));
+  const view = span.arrayClass.wrap(hostBuffer(span.bytes));
   await transfer(lane, span, Access.Exclusive, new HostView(view), true);
   return view;
 }
@@ -159,7 +159,7 @@ function copyThroughHost(caller: Lane, to: Lane, target: Span, from: Lane, sourc
   checkLiveUnlessFreed(source);
   const { bytes } = source;
   if (bytes === 0) return caller.work.transactions.fence(caller.issuer);
-  const relay = new Uint8Array(unfilledBuffer(bytes + RELAY_BYTES)).fill(0, bytes);
+  const relay = new DataView(hostBuffer(bytes + RELAY_BYTES));
   const host = nativeMemory.addressOf(relay);
 
   let previous = caller.issuer.queue;

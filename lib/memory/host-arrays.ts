@@ -8,7 +8,7 @@ import { type Details, traced } from '../tools/operations.js';
 import type { View } from '../types.js';
 import { type HostView, markManaged, toHostView } from './host-view.js';
 import { Origin } from './pinned-table.js';
-import { checkHostSize, type Request } from './request.js';
+import type { Request } from './request.js';
 import type { Transactions } from './transactions.js';
 
 interface HostAllocation {
@@ -31,6 +31,16 @@ onBufferCollected((id) => {
   const allocation = byId.get(id);
   if (allocation !== undefined) release(allocation);
 });
+
+/** Node wraps outside memory in a Buffer, so that limit applies. */
+function checkHostSize(bytes: number): void {
+  const most = process.getBuiltinModule('node:buffer').constants.MAX_LENGTH;
+  if (bytes <= most) return;
+  throw new OffloadError(
+    'ERR_OUT_OF_MEMORY',
+    `A host array of ${bytes} bytes is past the ${most} that this Node allows. Use smaller pieces.`,
+  );
+}
 
 export function allocateHostArray(home: Transactions, origin: Origin, request: Request): View {
   const { arrayClass, bytes, zero, name } = request;

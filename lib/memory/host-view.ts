@@ -43,7 +43,8 @@ export function isDetached(buffer: ArrayBufferLike): boolean {
 
 function idOf(buffer: ArrayBufferLike): number {
   let id = bufferIds.get(buffer);
-  if (id === undefined) bufferIds.set(buffer, (id = lastBufferId = (lastBufferId + 1) | 0));
+  if (id === undefined)
+    bufferIds.set(buffer, (id = lastBufferId = (lastBufferId % 0x7fffffff) + 1));
   return id;
 }
 

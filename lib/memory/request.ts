@@ -22,21 +22,9 @@ export function parseRequest(type: unknown, length: unknown, options: unknown): 
   };
 }
 
-/** Refuses a host array that this Node cannot have. */
-export function checkHostSize(bytes: number): void {
-  const most = process.getBuiltinModule('node:buffer').constants.MAX_LENGTH;
-  if (bytes <= most) return;
-  throw new OffloadError(
-    'ERR_OUT_OF_MEMORY',
-    `A host array of ${bytes} bytes is past the ${most} that this Node allows. Use smaller pieces.`,
-  );
-}
-
-/** A buffer for a download to fill. */
-export function unfilledBuffer(bytes: number): ArrayBuffer {
-  checkHostSize(bytes);
+export function hostBuffer(bytes: number): ArrayBuffer {
   try {
-    return Buffer.allocUnsafeSlow(bytes).buffer;
+    return new ArrayBuffer(bytes);
   } catch (cause) {
     const message = `The host has no room for ${bytes} bytes. Copy smaller pieces.`;
     throw new OffloadError('ERR_OUT_OF_MEMORY', message, { cause });

@@ -23,6 +23,10 @@ ThreadState& ThreadState::attach(Napi::Env env, const Napi::Function& onCollecte
   return *((*states)[id] = std::move(state));
 }
 
+void ThreadState::detach(const Napi::Value& id) {
+  id.Env().GetInstanceData<States>()->erase(toInt(id));
+}
+
 ThreadState& ThreadState::of(const Napi::Value& id) {
   return *id.Env().GetInstanceData<States>()->at(toInt(id));
 }

@@ -21,6 +21,7 @@ class ThreadState {
   };
 
   static ThreadState& attach(Napi::Env env, const Napi::Function& onCollected);
+  static void detach(const Napi::Value& id);
   static ThreadState& of(const Napi::Value& id);
 
   explicit ThreadState(std::shared_ptr<Notifier> collected) : collected_(std::move(collected)) {}

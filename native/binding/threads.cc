@@ -15,6 +15,9 @@ Napi::Value attachThread(Call call) {
   return fromInt(call.Env(), ThreadState::attach(call.Env(), call[0].As<Napi::Function>()).id());
 }
 
+// Ends a thread's identity as the end of its worker would, so tests can do that at any instruction.
+void detachThread(Call call) { ThreadState::detach(call[0]); }
+
 Napi::Value isThreadAlive(Call call) {
   return Napi::Boolean::New(call.Env(), threads::isAlive(toInt(call[0])));
 }
@@ -43,6 +46,7 @@ void waitForChange(Call call) {
 
 void exportThreads(Napi::Object exports) {
   define<attachThread>(exports, "attachThread");
+  define<detachThread>(exports, "detachThread");
   define<isThreadAlive>(exports, "isThreadAlive");
   define<markProcessExiting>(exports, "markProcessExiting");
   define<viewHeap>(exports, "viewHeap");
