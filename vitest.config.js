@@ -7,6 +7,7 @@ const preload = process.env.OFFLOAD_TEST_PRELOAD;
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
+    exclude: process.env.OFFLOAD_TEST_VENDOR ? [] : ['test/cuda/vendor/**'],
     globalSetup: 'test/support/private-cache.js',
     env: preload ? { LD_PRELOAD: preload } : {},
     maxWorkers: availableParallelism(),

@@ -14,7 +14,7 @@ export const INSTALLED = fileURLToPath(new URL('../../build-dev/peers', import.m
 const absent = (name) => ({ name, skipped: `not installed (bench/peers/install.sh ${name})` });
 const hasPackage = (name) => existsSync(join(INSTALLED, 'node_modules', name));
 
-async function start(name, program, args, env) {
+export async function start(name, program, args, env) {
   const child = spawn(program, args.map(String), {
     env: { ...process.env, ...env },
     stdio: ['pipe', 'pipe', 'inherit'],
@@ -28,8 +28,8 @@ async function start(name, program, args, env) {
   await answer(/^ready$/);
   return {
     name,
-    async measure() {
-      child.stdin.write('\n');
+    async measure(request = '') {
+      child.stdin.write(`${request}\n`);
       return Number(await answer(/^\d/));
     },
     stop: () => child.stdin.end(),

@@ -1,4 +1,5 @@
 // Selects and steers the stand-ins for libcuda and NVRTC. README.md describes each export.
+import { resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
@@ -10,6 +11,14 @@ export const standInEnv = Object.freeze({
   OFFLOAD_CUDA_LIBRARY: built('libcuda.so.1'),
   OFFLOAD_NVRTC_LIBRARY: built('libnvrtc.so'),
 });
+
+/** Whether OFFLOAD_CUDA_LIBRARY names the stand-in. If so, this selects its NVRTC too. */
+export function completeStandInEnv() {
+  const chosen =
+    resolve(process.env.OFFLOAD_CUDA_LIBRARY ?? '') === standInEnv.OFFLOAD_CUDA_LIBRARY;
+  if (chosen) Object.assign(process.env, standInEnv);
+  return chosen;
+}
 
 const RESULTS = {
   INVALID_VALUE: 1,

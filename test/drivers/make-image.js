@@ -24,15 +24,11 @@ export async function makeImage(
   text,
   { architecture = 'sm_80', form = 'cubin', instances = [] } = {},
 ) {
-  const [{ cudaCompiler }, { Task }] = await Promise.all([
-    import('../../dist/kernels/cuda/compiler.js'),
-    import('../../dist/native/task.js'),
-  ]);
+  // Scripts import this file before the package is built.
+  const { compile } = await import('../cuda/compile.js');
   const sm = Number(architecture.slice('sm_'.length));
   const flags = form === 'ptx' ? { cuda: [`--gpu-architecture=compute_${sm}`] } : {};
-  const source = { text, fileName: 'image.cu', includeDirs: [], defines: {}, flags };
-  const steps = cudaCompiler({ kind: 'cuda', architecture }).compile(source, instances);
-  const { bytes } = await new Task(steps).promise;
+  const { bytes } = await compile(text, { architecture, instances, flags });
   if (form === 'ptx') return Buffer.from(bytes.subarray(0, bytes.indexOf(0)));
   const cubin = Buffer.from(bytes.subarray(0, -1));
   return form === 'fatbin' ? fatbinOf(cubin, sm) : cubin;

@@ -76,7 +76,7 @@ void checkShape(const Function& function, const Launch& launch) {
 std::vector<const void*> argumentsOf(const Function& function, void** list, void** extra) {
   const unsigned count = function.entry.parameterCount;
   if (list != nullptr && extra != nullptr) refuse(kInvalidValue, "both kinds of arguments");
-  if (list != nullptr) return {list, list + count};
+  if (list != nullptr) return std::vector<const void*>(list, list + count);
   const char* buffer = nullptr;
   size_t bytes = 0;
   for (; extra != nullptr && extra[0] != nullptr; extra += 2) {

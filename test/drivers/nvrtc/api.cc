@@ -119,7 +119,9 @@ STAND_IN_EXPORT Result nvrtcAddNameExpression(Program* program, const char* expr
 STAND_IN_EXPORT Result nvrtcCompileProgram(Program* program, int count,
                                            const char* const* options) {
   try {
-    return compile(*program, readOptions(count, options));
+    const Result result = compile(*program, readOptions(count, options));
+    if (result == kSuccess) crossCheck(*program, count, options);
+    return result;
   } catch (const std::invalid_argument& error) {
     program->log = std::string("nvrtc: error: ") + error.what() + "\n";
     return kInvalidOption;

@@ -25,6 +25,10 @@ using Program = _nvrtcProgram;
 // A shared library, or nothing. Either way it fills in the program's log, in NVRTC's words.
 std::string buildForHost(Program& program, const std::vector<std::string>& hostOptions);
 
+// Compiles the program with each library in STAND_IN_REAL_NVRTC. Throws std::runtime_error if one
+// refuses it, or sees other parameters.
+void crossCheck(const Program& program, int count, const char* const* options);
+
 // Images whose outside lists the library's kernels and variables.
 std::string wrapAsCubin(const std::string& bytes, const HostLibrary& library, unsigned sm);
 std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsigned sm);

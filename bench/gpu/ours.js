@@ -1,0 +1,62 @@
+// The benchmark's operations through gpu-offload, answering the same requests as the peers.
+import assert from 'node:assert/strict';
+import { from, registerModule, to } from 'gpu-offload';
+
+const valueAt = (index) => (index % 100) + 1;
+
+function filled(array) {
+  for (let i = 0; i < array.length; i++) array[i] = valueAt(i);
+  return array;
+}
+
+export async function startOurs(device, file, mostBytes) {
+  const module = registerModule({ file });
+  const length = mostBytes / 4;
+  const [x, y, z] = Array.from({ length: 3 }, () => filled(new Float32Array(length)));
+  const pinned = filled(device.allocatePinned(Float32Array, length));
+  const { queue } = device;
+  await device.load(module);
+  await device.enterData(to(x), to(y), to(z), to(pinned));
+
+  function copies(operation, bytes) {
+    const view = (operation.includes('pinned') ? pinned : x).subarray(0, bytes / 4);
+    const clause = operation.includes('upload') ? to(view) : from(view);
+    return async (count) => {
+      for (let i = 0; i < count; i++) await device.update(clause);
+    };
+  }
+
+  function launches(operation, bytes) {
+    const awaited = operation === 'awaited';
+    const kernel = module.kernel(awaited ? 'add' : operation);
+    const shape = bytes > 0 ? bytes / 4 : { grid: 1, block: 1 };
+    return async (count) => {
+      if (awaited) for (let i = 0; i < count; i++) await device.launch(kernel, shape, x, y, z);
+      else for (let i = 0; i < count; i++) queue.launch(kernel, shape, x, y, z);
+      await queue.wait();
+    };
+  }
+
+  async function expectOnDevice(array, expected) {
+    await device.update(from(array.fill(0)));
+    assert(array.every((value, index) => Math.abs(value - expected(index)) < 1e-5));
+  }
+  await launches('add', 0)(1);
+  await expectOnDevice(z, (index) => (index === 0 ? 3 : valueAt(index)));
+  await launches('saxpy', mostBytes)(1);
+  await expectOnDevice(y, (index) => 3 * valueAt(index));
+  await launches('orbit', mostBytes)(1);
+  await expectOnDevice(y, () => 1);
+  await expectOnDevice(pinned, valueAt);
+
+  return {
+    name: 'gpu-offload',
+    async measure(request) {
+      const [operation, bytes, count] = request.split(' ');
+      const run = (operation.includes('load') ? copies : launches)(operation, Number(bytes));
+      const start = performance.now();
+      await run(Number(count));
+      return (performance.now() - start) / Number(count);
+    },
+  };
+}

@@ -1,0 +1,78 @@
+// Times gpu-offload, a C program on the raw driver and CuPy, in turns, on one GPU.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { getDevice } from 'gpu-offload';
+import { completeStandInEnv, makeImage } from '../../test/drivers/cuda-stand-in.js';
+import { compare } from '../support/compare.js';
+import { INSTALLED, start } from '../support/peers.js';
+import { startOurs } from './ours.js';
+
+const isStandIn = completeStandInEnv();
+const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+const device = getDevice(process.env.OFFLOAD_DEVICE || 'cuda');
+const ordinal = device.id.split(':')[1];
+const MB = isStandIn ? 2 ** 10 : 2 ** 20;
+const MOST_BYTES = 256 * MB;
+
+// A target is the most that our time may be, over a peer's.
+const rows = [
+  ['A queued launch on three present arrays', 'add', 0, 50_000, { raw: 1.1, cupy: 1 }],
+  ['An awaited launch', 'awaited', 0, 2000, {}],
+  ...['upload', 'download'].flatMap((way) => [
+    [`Pinned ${way} of 256 MiB`, `pinned-${way}`, 256 * MB, 5, { raw: 1 / 0.95 }],
+    [`Pageable ${way} of 64 MiB`, `pageable-${way}`, 64 * MB, 5, { raw: 1 / 1.5 }],
+    [`Pageable ${way} of 256 MiB`, `pageable-${way}`, 256 * MB, 3, { raw: 1 / 1.5 }],
+  ]),
+  ['A kernel bound by memory', 'saxpy', MOST_BYTES, 300, { cupy: 1.02 }],
+  ['A kernel bound by arithmetic', 'orbit', MOST_BYTES, 50, { cupy: 1.02 }],
+];
+
+async function startRawDriver() {
+  const [program, cubin] = ['raw-driver', 'kernels.cubin'].map((name) => join(INSTALLED, name));
+  const { architecture } = device.properties;
+  mkdirSync(INSTALLED, { recursive: true });
+  execFileSync('cc', ['-O2', here('raw-driver.c'), '-o', program, '-ldl'], { stdio: 'inherit' });
+  writeFileSync(cubin, await makeImage(readFileSync(here('kernels.cu'), 'utf8'), { architecture }));
+  const library = process.env.OFFLOAD_CUDA_LIBRARY || 'libcuda.so.1';
+  return start('the raw driver', program, [library, ordinal, cubin, MOST_BYTES]);
+}
+
+function startCupy() {
+  const name = 'CuPy';
+  if (isStandIn) return { name, skipped: 'it needs a real GPU' };
+  const probe = 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("cupy"))';
+  if (spawnSync('python3', ['-c', probe]).status !== 0) {
+    return { name, skipped: 'python3 cannot import cupy' };
+  }
+  return start(name, 'python3', [here('cupy-peer.py'), ordinal, here('kernels.cu'), MOST_BYTES]);
+}
+
+const [cupy, raw, ours] = await Promise.all([
+  startCupy(),
+  startRawDriver(),
+  startOurs(device, here('kernels.cu'), MOST_BYTES),
+]);
+
+if (isStandIn) {
+  console.log('This is the stand-in driver, so there are no figures and CuPy is skipped.');
+} else {
+  const host = `${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.version}`;
+  console.log(`${device.properties.name}; ${host}`);
+  console.log('Each figure is a median, with the least and the most in brackets.');
+}
+for (const [title, operation, bytes, count, targets] of rows) {
+  const request = [operation, bytes, isStandIn ? 2 : count].join(' ');
+  const asked = ({ name, skipped, measure }, atMost) => {
+    return { name, skipped, atMost, measure: () => measure(request) };
+  };
+  if (isStandIn) {
+    for (const contender of [ours, raw]) await contender.measure(request);
+    console.log(`${title}: ran`);
+  } else {
+    await compare(`\n${title}`, asked(ours), asked(raw, targets.raw), asked(cupy, targets.cupy));
+  }
+}
+for (const peer of [raw, cupy]) peer.stop?.();

@@ -1,0 +1,25 @@
+// Runs the tests on every real GPU, and fails if there is none: test-gpu.js [file...]
+import { spawnSync } from 'node:child_process';
+import { completeStandInEnv } from '../test/drivers/cuda-stand-in.js';
+import { fail, run } from './project.js';
+
+run(process.execPath, ['scripts/build.js', 'addon', 'library', 'stand-ins']);
+if (completeStandInEnv()) console.error('This is the stand-in driver, not a real GPU.');
+
+// In a process of its own, so that this one holds no GPU while the tests run.
+const listing = `
+  import { getBackends, getDevices } from 'gpu-offload';
+  const { available, reason } = getBackends().find(({ kind }) => kind === 'cuda');
+  const gpus = getDevices().filter(({ kind }) => kind === 'cuda');
+  console.log(available ? gpus.map((gpu) => gpu.id + ' ' + gpu.properties.name).join(', ') : reason);
+  process.exitCode = available ? 0 : 1;`;
+const { status, stdout } = spawnSync(process.execPath, ['--input-type=module', '-e', listing], {
+  encoding: 'utf8',
+  stdio: ['ignore', 'pipe', 'inherit'],
+});
+if (status !== 0) fail(`There is no GPU to test: ${stdout.trim()}`);
+console.error(`Testing on ${stdout.trim()}.`);
+
+run('vitest', ['run', ...process.argv.slice(2)], {
+  env: { ...process.env, OFFLOAD_TEST_GPU: '1' },
+});
