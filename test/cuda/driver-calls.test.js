@@ -6,7 +6,7 @@ import { Worker } from 'node:worker_threads';
 import { registerModule, tofrom } from 'gpu-offload';
 import { expect, test } from 'vitest';
 import { calls, callsSince, fail, live, makeImage, park } from '../drivers/cuda-stand-in.js';
-import { resultOf } from './child.js';
+import { runChild } from '../support/child.js';
 import { gpu, otherGpu } from './stand-in-gpus.js';
 
 const file = new URL('kernels.cu', import.meta.url);
@@ -67,10 +67,11 @@ test('the primary context is retained once, and each block gets its own kind of 
 });
 
 test('nothing that can wait for the device runs on a JavaScript thread', async () => {
-  const onMainThread = await resultOf(
-    async ({ getDevice, registerModule }, { calls }, path) => {
+  const { value: onMainThread } = await runChild(
+    async ({ getDevice, registerModule, load, data }) => {
+      const { calls } = await load('./test/drivers/cuda-stand-in.js');
       const gpu = getDevice('cuda:0');
-      const module = registerModule({ file: path });
+      const module = registerModule({ file: data });
       const [x, pinned] = [new Int32Array(4), gpu.allocatePinned(Int32Array, 4)];
       gpu.pin(x);
       await gpu.launch(module.kernel('increment'), 4, 4, x);

@@ -1,12 +1,12 @@
 // What a kernel prints, faults, and exits with work in flight. Each needs a process of its own.
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { runInChild } from './child.js';
+import { runChild } from '../support/child.js';
 import { gpus } from './gpus.js';
 
 const file = fileURLToPath(new URL('kernels.cu', import.meta.url));
 
-async function fault({ getDevice, registerModule, to }, _, { id, file, name, args }) {
+async function fault({ getDevice, registerModule, to, data: { id, file, name, args } }) {
   const gpu = getDevice(id);
   const module = registerModule({ file });
   const codeOf = (promise) => promise.catch((error) => error).then((error) => error?.code);
@@ -29,8 +29,8 @@ async function fault({ getDevice, registerModule, to }, _, { id, file, name, arg
 
 describe.each(gpus)('$id', ({ id }) => {
   test("a kernel's printf is out when its launch resolves", async () => {
-    const { stdout } = await runInChild(
-      async ({ getDevice, registerModule }, _, { id, file }) => {
+    const { stdout } = await runChild(
+      async ({ getDevice, registerModule, data: { id, file } }) => {
         await getDevice(id).launch(
           registerModule({ file }).kernel('say'),
           { grid: 1, block: 1 },
@@ -48,10 +48,10 @@ describe.each(gpus)('$id', ({ id }) => {
     ['trap', [], 'CUDA_ERROR_LAUNCH_FAILED', /^$/],
     ['insist', [2], 'CUDA_ERROR_ASSERT', /kernels\.cu:14:.*number == 1/],
   ])('a fault in %s loses the GPU, and nothing hangs', async (name, args, error, printed) => {
-    const { status, stdout, stderr } = await runInChild(fault, { data: { id, file, name, args } });
+    const { code, value, stderr } = await runChild(fault, { data: { id, file, name, args } });
     expect(stderr).toMatch(printed);
-    expect(status).toBe(0);
-    expect(JSON.parse(stdout)).toEqual({
+    expect(code).toBe(0);
+    expect(value).toEqual({
       code: 'ERR_KERNEL_FAULT',
       message: expect.stringContaining(error),
       behind: expect.stringMatching(/^ERR_(KERNEL_FAULT|DEVICE_LOST)$/),
@@ -62,8 +62,8 @@ describe.each(gpus)('$id', ({ id }) => {
   });
 
   test('the process exits while a kernel runs', async () => {
-    const exit = await runInChild(
-      async ({ getDevice, registerModule }, _, { id, file }) => {
+    const exit = await runChild(
+      async ({ getDevice, registerModule, data: { id, file } }) => {
         const gpu = getDevice(id);
         const module = registerModule({ file });
         await gpu.load(module);
@@ -74,6 +74,6 @@ describe.each(gpus)('$id', ({ id }) => {
       },
       { data: { id, file } },
     );
-    expect(exit).toMatchObject({ status: 3, stderr: '' });
+    expect(exit).toMatchObject({ code: 3, stderr: '' });
   });
 });

@@ -2,9 +2,16 @@
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { standInEnv } from '../drivers/cuda-stand-in.js';
-import { resultOf } from './child.js';
+import { runChild } from '../support/child.js';
 
-const inChild = (body, env, data) => resultOf(body, { env: { ...standInEnv, ...env }, data });
+/** `body` gets the package with the stand-in's controls. Its process must end well. */
+async function inChild(body, env, data) {
+  const controls = "await context.load('./test/drivers/cuda-stand-in.js')";
+  const program = `async (context) => (${body})(context, ${controls}, context.data)`;
+  const { code, stderr, value } = await runChild(program, { env: { ...standInEnv, ...env }, data });
+  expect(code, stderr).toBe(0);
+  return value;
+}
 
 function cudaBackend({ getBackends }, driver, error) {
   if (error) driver.fail('cuInit', { error });
