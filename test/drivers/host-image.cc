@@ -23,10 +23,11 @@ Elf64_Shdr sectionHeader(const char* elf, unsigned index) {
   return read<Elf64_Shdr>(elf + read<Elf64_Ehdr>(elf).e_shoff + index * sizeof(Elf64_Shdr));
 }
 
-// The loader takes a path that it has open for the library that it opened there.
+// The loader takes a path that it has open for the library that it opened there. The CPU
+// device spells its paths in much the same way, so ours start differently.
 std::string uniquePath(int file) {
   static std::atomic<unsigned> loads{0};
-  std::string path = "/proc/self/fd/";
+  std::string path = "/proc/self/./fd/";
   for (unsigned bits = ++loads; bits != 0; bits >>= 1) path += bits & 1 ? "./" : ".//";
   return path + std::to_string(file);
 }
