@@ -1,0 +1,44 @@
+// Runs each `js` block of the README and docs/ as a program of its own.
+// - Its `// prints: text` comments, if it has any, are the whole of its output.
+// - A block of any language that starts with `// file: name` is saved for the page's programs.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { linkPackageInto, ROOT, runNode } from '../support/run-node.js';
+import { scratchFolder } from '../support/scratch.js';
+
+function examplesIn(page) {
+  const text = readFileSync(join(ROOT, page), 'utf8');
+  const blocks = Array.from(text.matchAll(/^( *)```(\w*)\n([^]*?)^\1```$/gm), (match) => ({
+    place: `${page}:${text.slice(0, match.index).split('\n').length}`,
+    language: match[2],
+    code: match[3],
+    name: /^ *\/\/ file: (\S+)/.exec(match[3])?.[1],
+  }));
+  const files = blocks.filter(({ name }) => name);
+  return blocks
+    .filter(({ language, name }) => /^(js|javascript)$/.test(language) && !name)
+    .map(({ place, code }) => [place, code, files]);
+}
+
+const pages = [
+  ...readdirSync(ROOT).filter((name) => name === 'README.md'),
+  ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+];
+
+test.each(pages.filter((page) => page.endsWith('.md')).flatMap(examplesIn))(
+  'the example at %s runs and prints what it says',
+  async (_, code, files) => {
+    const cwd = scratchFolder();
+    linkPackageInto(cwd);
+    writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
+    for (const file of [...files, { name: 'example.js', code }]) {
+      writeFileSync(join(cwd, file.name), file.code);
+    }
+
+    const { status, stdout, stderr } = await runNode(['example.js'], { cwd });
+    expect(status, stderr).toBe(0);
+    const promised = Array.from(code.matchAll(/\/\/ prints: ?(.*)/g), (match) => match[1]);
+    if (promised.length > 0) expect(stdout.trimEnd().split('\n')).toEqual(promised);
+  },
+);
