@@ -11,6 +11,7 @@ const programs = gunzipSync(readFileSync(new URL('traces.jsonl.gz', import.meta.
   .split('\n')
   .map((line) => JSON.parse(line));
 
+const AT_ONCE = 10;
 const CLAUSES = {
   to,
   from,
@@ -71,8 +72,10 @@ async function replay(device, { seed, length, steps }) {
 describeEachDevice("LLVM's recorded programs", (device) => {
   test('leave the same host and device bytes after every step', async () => {
     expect(programs).toHaveLength(300);
-    // Each has an array of its own, so they can share the waits for the device.
-    await Promise.all(programs.map((program) => replay(device, program)));
+    // Each has an array of its own, so several can share the waits for the device.
+    for (let i = 0; i < programs.length; i += AT_ONCE) {
+      await Promise.all(programs.slice(i, i + AT_ONCE).map((program) => replay(device, program)));
+    }
     expect(device.mappings()).toEqual([]);
   });
 });
