@@ -12,6 +12,7 @@ export function createContext(device) {
     kernels,
     /** For what one step leaves for the next. */
     kept: {},
+    load: (specifier) => import(specifier),
     park: (address) => queue.launch(kernels.gate, ONE_THREAD, address),
     add: (value, argument, length = 4) =>
       queue.launch(kernels.add, length, length, value, argument),

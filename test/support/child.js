@@ -11,7 +11,7 @@ const PATIENCE_MS = 50_000;
  * `program` gets the package's exports, the shared kernels' helpers and `data`, and closes over
  * nothing. Its result comes back as `value`.
  */
-export async function runChild(program, { data, env, flags = [] } = {}) {
+export function runChild(program, { data, ...options } = {}) {
   const source = `
     import { Worker } from 'node:worker_threads';
     import * as offload from 'gpu-offload';
@@ -20,6 +20,11 @@ export async function runChild(program, { data, env, flags = [] } = {}) {
     const data = ${JSON.stringify(data)};
     const value = await (${program})({ ...offload, ...helpers, Worker, load, data });
     if (value !== undefined) console.log('value ' + JSON.stringify(value));`;
+  return runSource(source, options);
+}
+
+/** `source` is an ES module. */
+export async function runSource(source, { env, flags = [] } = {}) {
   const child = spawn(process.execPath, [...flags, '--input-type=module', '-e', source], {
     cwd: ROOT,
     env: { ...process.env, ...env },

@@ -1,0 +1,68 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { alloc, to, tofrom } from 'gpu-offload';
+import { nativeMemory } from '../../dist/native/memory.js';
+import { live } from '../drivers/cuda-stand-in.js';
+import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
+import { createGate } from '../support/gates.js';
+import { ONE_THREAD, registerKernels } from '../support/kernels.js';
+
+const kernels = registerKernels();
+
+describeEachDevice('the pool', (device) => {
+  test('a steady loop makes no driver allocation', async () => {
+    const round = async () => {
+      for (const length of [1, 300, 70_000, 3_000_000]) {
+        await device.region([tofrom(new Int32Array(length)), to(new Int32Array(length))], () => {});
+        device.free(device.allocate(Float64Array, length));
+      }
+    };
+    await round();
+    const allocations = vi.spyOn(nativeMemory, 'allocateBlock');
+    onTestFinished(() => allocations.mockRestore());
+    for (let i = 0; i < 3; i++) await round();
+    expect(allocations).not.toHaveBeenCalled();
+  });
+
+  test('1,000 queued launches, each of a fresh 100 MB array, share a few blocks', async () => {
+    await device.trim();
+    const bytes = 100e6;
+    const gate = createGate(device);
+    // Only the mapping's size matters here, so its bytes stay where they are.
+    const buffer = new ArrayBuffer(bytes + 4000);
+    await device.launch(kernels.add, 0, 0, 0, null);
+    device.queue.launch(kernels.gate, ONE_THREAD, gate.address);
+    for (let i = 0; i < 1000; i++) {
+      const fresh = new Int32Array(buffer, 4 * i, bytes / 4);
+      device.queue.launch(kernels.add, 1, 1, 1, alloc(fresh, { zero: false }));
+    }
+    const { liveBytes, pooledBytes } = device.stats();
+    expect(liveBytes + pooledBytes).toBeLessThan(3 * bytes);
+    gate.open();
+    await device.queue.wait();
+    await device.trim();
+  });
+
+  test('does not tie a queue to another that still uses a block', async () => {
+    const gate = createGate(device);
+    const parked = device.createQueue();
+    const x = new Int32Array(4);
+    await device.launch(kernels.add, 4, 4, 1, x);
+    parked.launch(kernels.gate, ONE_THREAD, gate.address);
+    parked.launch(kernels.add, 4, 4, 1, new Int32Array(4));
+    await device.launch(kernels.add, 4, 4, 1, x);
+    expect(x[0]).toBe(2);
+    gate.open();
+    await parked.close();
+  });
+});
+
+describeOnStandIn('the pool', (device) => {
+  test('trim gives the driver back all that is not live', async () => {
+    const kept = device.allocate(Uint8Array, 1024);
+    device.free(device.allocate(Uint8Array, 4096));
+    await device.trim();
+    expect(device.stats()).toMatchObject({ liveBytes: 1024, pooledBytes: 0 });
+    expect(live()).toMatchObject({ device: 1, deviceBytes: 1024 });
+    device.free(kept);
+  });
+});
