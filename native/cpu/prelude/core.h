@@ -109,10 +109,18 @@ struct Arguments {
   }
 };
 
+// A thread's first use of the module's thread-local variables may allocate them. With
+// -mtls-dialect=gnu2, older glibc then overwrites vector registers that g++ counts on keeping.
+// So that use gets a call of its own, before any are live.
+#if __has_attribute(noipa)
+__attribute__((noipa)) inline void beginWork(Work* given);
+#endif
+inline void beginWork(Work* given) { work = given; }
+
 // A Path runs the threads of a Work in its constructor, since braces read arguments in order.
 template <class Path, class... Parameters>
 __attribute__((flatten)) void enter(Work* given) {
-  work = given;
+  beginWork(given);
   gridDim = {given->grid.x, given->grid.y, given->grid.z};
   blockDim = {given->block.x, given->block.y, given->block.z};
   [[maybe_unused]] Arguments arguments{static_cast<const char*>(given->arguments), 0};
