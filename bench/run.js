@@ -37,7 +37,11 @@ console.log('Each figure is a median, with the least and the most in brackets.')
 const failed = (positionals.length > 0 ? positionals : rows).filter((row) => {
   console.log(`\n[${row}]`);
   const file = fileURLToPath(new URL(`${row}.js`, folder));
-  return spawnSync(process.execPath, ['--expose-gc', file], { stdio: 'inherit' }).status !== 0;
+  const { status, signal } = spawnSync(process.execPath, ['--expose-gc', file], {
+    stdio: 'inherit',
+  });
+  if (signal) console.error(`The row ended with ${signal}.`);
+  return status !== 0;
 });
 if (failed.length > 0) {
   console.error(`\nThese rows failed: ${failed.join(', ')}.`);

@@ -47,10 +47,12 @@ const works = {
 };
 
 const { chain, args, check } = works[work]();
-const [short, long] = [chain(1), chain(1 + count)];
+const extraSteps = 3 * count;
+const [short, long] = [chain(1), chain(1 + extraSteps)];
 check(await short(...args));
 assert.equal(short.backend, mode);
 
 // A pipeline always uploads and reads back. The difference leaves only steps on present data.
 const time = (pipeline) => millisecondsOf(() => pipeline(...args));
-await serve(async () => ((await time(long)) - (await time(short))) / count);
+for (const pipeline of [short, long]) await pipeline(...args);
+await serve(async () => ((await time(long)) - (await time(short))) / extraSteps);
