@@ -48,8 +48,12 @@ template <_Int _Pointers, _Int _Number, _Int _Enum = 0, _Int _Const = 0> struct 
   enum : _Int { __pointers = _Pointers, __number = _Number, __enum = _Enum, __const_ = _Const };
 };
 template <class _Tp, bool = __is_enum(_Tp)> struct _Type : _Is<0, ${String(UNKNOWN)}> {};
-template <class _Tp> struct _Type<_Tp, true> : _Is<0, _Type<__underlying_type(_Tp)>::__number, 1> {};
 ${known.join('\n')}
+// A plain enum is an int to NVRTC. Host compilers make it unsigned, but promote it to an int.
+template <class _Tp, bool = sizeof(_Tp) == sizeof(int), class = int>
+struct _Under : _Type<__underlying_type(_Tp)> {};
+template <class _Tp> struct _Under<_Tp, true, decltype(+_Tp())> : _Type<int> {};
+template <class _Tp> struct _Type<_Tp, true> : _Is<0, _Under<_Tp>::__number, 1> {};
 
 template <class _Tp, _Int _Pointers = 0, _Int _Const = 0> struct _Base
     : _Is<_Pointers, _Type<_Tp>::__number, _Type<_Tp>::__enum, _Const> {};

@@ -7,7 +7,7 @@ import { chooseImage } from '../images/choose.js';
 import { sourceName } from '../images/symbol-name.js';
 import { findDeclarations } from '../signature-declarations.js';
 import { decodeProbe, probeExpression, probeTag } from '../signature-probe.js';
-import { followIncludes, type Includes } from './includes.js';
+import { followIncludes, type Includes, named } from './includes.js';
 import { guessKernelNames } from './kernel-names.js';
 import { includePathOf, optionsFor } from './options.js';
 import { builtInHeaders } from './prelude.js';
@@ -32,8 +32,8 @@ export class Build {
     this.#source = source;
     this.#target = target;
     this.#nvrtc = nvrtc;
-    this.#options = optionsFor(source, architecture, nvrtc.includeDirs);
     this.#includes = followIncludes(source.text, includePathOf(source, nvrtc.includeDirs));
+    this.#options = optionsFor(source, architecture, nvrtc.includeDirs, this.#includes.paths);
   }
 
   /** A kernel must be named before the compile that describes it, so the first one guesses. */
@@ -69,9 +69,9 @@ export class Build {
     const { text, fileName } = this.#source;
     return resultOf(
       nvrtcCompile(this.#nvrtc.library, {
-        source: `#line 1 "${fileName.replace(/["\\]/g, '\\$&').replace(/\n/g, '\\n')}"\n${text}\n`,
+        source: named(fileName, text),
         fileName: PROGRAM_NAME,
-        headers: builtInHeaders(),
+        headers: { ...this.#includes.copies, ...builtInHeaders() },
         options: this.#options,
         nameExpressions: names.flatMap((name) => [`&${name}`, probeExpression(name)]),
       }),

@@ -1,6 +1,6 @@
 // NVRTC does not say which files it read, so this follows every #include, whatever guards it.
 import { dirname, resolve } from 'node:path';
-import { decodeText } from '../source-file.js';
+import { decodeText, normalizeText } from '../source-file.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
@@ -9,6 +9,8 @@ export interface Includes {
   readonly paths: readonly string[];
   /** The source and the user's headers. */
   readonly texts: readonly string[];
+  /** Plain copies of the headers that NVRTC cannot read as saved, by each name that includes one. */
+  readonly copies: Readonly<Record<string, string>>;
   /** False if a macro names a file, which only a preprocessor could follow. */
   readonly complete: boolean;
 }
@@ -20,51 +22,99 @@ export interface IncludePath {
   readonly preIncludes: readonly string[];
 }
 
+interface File {
+  readonly text: string;
+  readonly path?: string;
+}
+
 const COMMENT_OR_STRING = /\/\/.*|\/\*[^]*?\*\/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')/g;
 const INCLUDE =
   /(?:^[ \t]*#[ \t]*include|\b__has_include)(_next)?\b[ \t(]*(?:"([^"\n]*)"|<([^>\n]*)>|(\w))/gm;
+const QUOTED_INCLUDE = /^([ \t]*#[ \t]*include[ \t]*)"([^"\n]*)"/gm;
+/** A byte order mark, or a line that ends in CR alone. */
+const UNREADABLE = /^\ufeff|\r(?!\n)/;
 
-function read(path: string): string | undefined {
+/** `text`, for a compiler's log to call by that name. */
+export function named(fileName: string, text: string): string {
+  return `#line 1 "${fileName.replace(/["\\]/g, '\\$&').replace(/\n/g, '\\n')}"\n${text}\n`;
+}
+
+function read(path: string): File | undefined {
   try {
-    return fs.statSync(path).isFile() ? decodeText(fs.readFileSync(path)) : undefined;
+    if (!fs.statSync(path).isFile()) return undefined;
+    return { text: decodeText(fs.readFileSync(path)), path };
   } catch {
     return undefined;
   }
 }
 
+/** A copy lies in no folder, so it names its neighbours by their whole paths. */
+function plainCopy(path: string, text: string): string {
+  const inFull = (line: string, directive: string, name: string): string => {
+    const neighbour = resolve(dirname(path), name);
+    if (!fs.existsSync(neighbour)) return line;
+    return directive + (neighbour.includes('"') ? `<${neighbour}>` : `"${neighbour}"`);
+  };
+  return named(path, normalizeText(text).replace(QUOTED_INCLUDE, inFull));
+}
+
+/** NVRTC takes a copy for every use of its name, so a name with two meanings can have none. */
+function copiesFor(meanings: Map<string, Set<File | undefined>>): Record<string, string> {
+  const copies: Record<string, string> = {};
+  for (const [name, files] of meanings) {
+    for (const file of files) {
+      if (file?.path === undefined || !UNREADABLE.test(file.text)) continue;
+      copies[file.path] = plainCopy(file.path, file.text);
+      if (files.size === 1) copies[name] = copies[file.path];
+    }
+  }
+  return copies;
+}
+
 export function followIncludes(source: string, includePath: IncludePath): Includes {
   const { userDirs, toolkitDirs, preIncludes } = includePath;
-  const exists = new Map<string, boolean>();
-  const files: { text: string; folder?: string }[] = [{ text: source }];
+  const tried = new Map<string, File | undefined>();
+  const meanings = new Map<string, Set<File | undefined>>();
+  const files: File[] = [{ text: source }];
   let complete = true;
 
-  const tryPath = (path: string, follow: boolean): boolean => {
-    if (!exists.has(path)) {
-      const text = follow ? read(path) : undefined;
-      exists.set(path, follow ? text !== undefined : fs.existsSync(path));
-      if (text !== undefined) files.push({ text, folder: dirname(path) });
-    }
-    return exists.get(path) === true;
+  const follow = (path: string): File | undefined => {
+    if (tried.has(path)) return tried.get(path);
+    const file = read(path);
+    tried.set(path, file);
+    if (file) files.push(file);
+    return file;
   };
-  const find = (name: string, folder?: string): void => {
+  const search = (name: string): File | undefined => {
+    for (const dir of name.startsWith('/') ? ['/'] : userDirs) {
+      const file = follow(resolve(dir, name));
+      if (file) return file;
+    }
+    for (const path of toolkitDirs.map((dir) => resolve(dir, name))) {
+      if (!tried.has(path)) tried.set(path, undefined);
+      if (fs.existsSync(path)) break;
+    }
+    return undefined;
+  };
+  const find = (name: string, isQuoted: boolean, folder?: string): void => {
     // Whether the including file's folder counts depends on options, so it never ends the search.
-    if (folder !== undefined) tryPath(resolve(folder, name), true);
-    if (userDirs.some((dir) => tryPath(resolve(dir, name), true))) return;
-    if (name.startsWith('/')) tryPath(name, true);
-    else toolkitDirs.some((dir) => tryPath(resolve(dir, name), false));
+    const beside = folder === undefined ? undefined : follow(resolve(folder, name));
+    const found = search(name);
+    meanings.set(name, (meanings.get(name) ?? new Set()).add(isQuoted && beside ? beside : found));
   };
 
-  for (const name of preIncludes) find(name, '.');
-  for (const { text, folder } of files) {
-    const code = text
-      .replace(/\\\r?\n/g, '')
+  for (const name of preIncludes) find(name, true, '.');
+  for (const { text, path } of files) {
+    const code = normalizeText(text)
+      .replace(/\\\n/g, '')
       .replace(COMMENT_OR_STRING, (_, literal?: string) => literal ?? ' ');
     for (const match of code.matchAll(INCLUDE)) {
       const [, next, quoted, angled] = match as (string | undefined)[];
       const name = quoted ?? angled;
       if (name === undefined || next !== undefined) complete = false;
-      else find(name, folder);
+      else find(name, quoted !== undefined, path && dirname(path));
     }
   }
-  return { paths: [...exists.keys()], texts: files.map(({ text }) => text), complete };
+  const texts = files.map(({ text }) => text);
+  return { paths: [...tried.keys()], texts, copies: copiesFor(meanings), complete };
 }

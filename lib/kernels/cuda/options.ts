@@ -8,6 +8,9 @@ const ARCHITECTURE = /^(?:-arch|--gpu-architecture)\b/;
 const STANDARD = /^--?std\b/;
 const INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
 const PRE_INCLUDE = /^(?:-include|--pre-include)[= ]?(.*)/s;
+const LINE_INFO = /^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/;
+/** Line information puts paths in the PTX unescaped, where these would end the string. */
+const BREAKS_PTX = /["\n]/;
 
 const flagsOf = (source: Source): readonly string[] => source.flags.cuda ?? [];
 
@@ -36,8 +39,10 @@ export function optionsFor(
   source: Source,
   architecture: string,
   toolkitDirs: readonly string[],
+  headerPaths: readonly string[],
 ): string[] {
   const flags = flagsOf(source);
+  const pathsArePlain = !BREAKS_PTX.test([source.fileName, ...toolkitDirs, ...headerPaths].join());
   const asOption = (dir: string): string => `--include-path=${dir}`;
   // Some releases refuse an option that is given twice.
   const unlessGiven = (pattern: RegExp, option: string): string[] =>
@@ -48,7 +53,7 @@ export function optionsFor(
     // As on the CPU device, a helper function needs no __device__.
     ...unlessGiven(/^(?:-default-device|--device-as-default)/, '-default-device'),
     // It costs no speed, and lets compute-sanitizer and profilers name source lines.
-    ...unlessGiven(/^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/, '-lineinfo'),
+    ...(pathsArePlain ? unlessGiven(LINE_INFO, '-lineinfo') : []),
     ...(source.fastMath ? unlessGiven(/^--?use_fast_math$/, '--use_fast_math') : []),
     `--pre-include=${PRELUDE_NAME}`,
     ...Object.entries(source.defines).map(([name, value]) => `--define-macro=${name}=${value}`),

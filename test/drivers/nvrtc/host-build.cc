@@ -101,7 +101,8 @@ std::string buildForHost(Program& program, const std::vector<std::string>& hostO
   const fs::path folder = name;
   fs::create_directory(folder / "include");
   for (const auto& [header, text] : program.headers) {
-    std::ofstream(folder / "include" / header) << text;
+    // One with a path is a copy of a file that this compiler can read for itself.
+    if (header.find('/') == std::string::npos) std::ofstream(folder / "include" / header) << text;
   }
   std::ofstream(folder / "program.cc") << "#line 1 \"" << program.name << "\"\n"
                                        << withSharedMemory(program.source) << entryTable(program);
