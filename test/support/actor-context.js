@@ -13,7 +13,11 @@ export function createContext(device) {
     /** For what one step leaves for the next. */
     kept: {},
     load: (specifier) => import(specifier),
-    park: (address) => queue.launch(kernels.gate, ONE_THREAD, address),
+    park(address) {
+      queue.launch(kernels.gate, ONE_THREAD, address);
+      // It ends the batch, so a GPU's queue stages no later upload ahead of the gate.
+      queue.record();
+    },
     add: (value, argument, length = 4) =>
       queue.launch(kernels.add, length, length, value, argument),
   };

@@ -7,7 +7,7 @@ import { nativeMemory } from '../../dist/native/memory.js';
 import { refreshHeap, words } from '../../dist/shared/heap.js';
 
 const WAIT_OPCODE = 2;
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 20_000;
 const gates = new Set();
 
 export async function until(condition, what = String(condition)) {

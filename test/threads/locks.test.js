@@ -1,0 +1,183 @@
+// A thread is parked inside a lock, by a gate put into a method that runs under it.
+import { expect, onTestFinished, test } from 'vitest';
+import { to } from 'gpu-offload';
+import { storeNameOf } from '../../dist/commands/device-state.js';
+import { runtimes } from '../../dist/device/runtime.js';
+import { namedWords, words } from '../../dist/shared/heap.js';
+import { fail, park } from '../drivers/cuda-stand-in.js';
+import { threadActor } from '../support/actors.js';
+import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
+import { createGate, until } from '../support/gates.js';
+import { sharedInts } from '../support/kernels.js';
+
+const CONTENDED = 1;
+const lockWordOf = (storeName) => namedWords(storeName, 1024);
+
+function thread(device) {
+  const actor = threadActor(device);
+  onTestFinished(actor.end);
+  return actor;
+}
+
+/** Parks the actor's next call of that method of an internal class. */
+async function parkIn(actor, file, className, method) {
+  const flags = sharedInts(2);
+  const install = async ({ load }, file, className, method, flags) => {
+    const { prototype } = (await load(file))[className];
+    const original = prototype[method];
+    prototype[method] = function (...args) {
+      prototype[method] = original;
+      Atomics.store(flags, 1, 1);
+      Atomics.wait(flags, 0, 0);
+      return original.apply(this, args);
+    };
+  };
+  await actor.run(
+    install,
+    String(new URL(`../../dist/${file}.js`, import.meta.url)),
+    className,
+    method,
+    flags,
+  );
+  const open = () => (Atomics.store(flags, 0, 1), Atomics.notify(flags, 0));
+  onTestFinished(open);
+  return { reached: () => until(() => Atomics.load(flags, 1) === 1), open };
+}
+
+describeEachDevice('locks', (device) => {
+  const { handle } = runtimes.find((runtime) => runtime.device === device).state;
+
+  test.each([
+    ['isPinned', ({ device }, x) => device.isPinned(x)],
+    ['pin', ({ device }, x) => device.pin(x)],
+    ['a copy', ({ device, to }, x) => device.region([to(x)], () => {})],
+  ])('%s waits while another thread is in the pinned table', async (_, step) => {
+    const [a, b] = [thread(device), thread(device)];
+    const x = sharedInts(4096);
+    const inTable = await parkIn(a, 'shared/range-tree', 'RangeTree', 'add');
+    const pinned = a.run(({ device }, x) => device.pin(x), x);
+    await inTable.reached();
+    let hasReturned = false;
+    const second = b.run(step, x).then(() => (hasReturned = true));
+    await until(
+      () => hasReturned || Atomics.load(words, lockWordOf(`pinned ${device.kind}`)) & CONTENDED,
+    );
+    expect(hasReturned).toBe(false);
+    inTable.open();
+    await Promise.all([pinned, second]);
+    expect(device.stats().pinnedBytes).toBe(x.byteLength);
+  });
+
+  test('a lock is recovered from a worker that is terminated inside it', async () => {
+    const [a, b] = [thread(device), thread(device)];
+    const x = sharedInts(4);
+    const halfway = await parkIn(a, 'shared/holders', 'Holders', 'add');
+    void a.run(({ queue, to }, x) => queue.enterData(to(x)), x);
+    await halfway.reached();
+    const seen = b.run(({ device }) => device.stats());
+    await until(() => Atomics.load(words, lockWordOf(storeNameOf(handle))) & CONTENDED);
+    await a.end();
+    expect(await seen).toMatchObject({ mappings: 0, liveBytes: 0 });
+  });
+
+  test('a thread recovers a lock that it abandoned itself, by a timeout', async () => {
+    const x = sharedInts(4);
+    const abandon = async ({ device, to, load }, file, x) => {
+      const { prototype } = (await load(file)).Holders;
+      const { add } = prototype;
+      const { runInNewContext } = await load('node:vm');
+      await device.update();
+      // Unlike a throw, a timeout runs no `finally`.
+      prototype.add = () => {
+        for (;;);
+      };
+      try {
+        runInNewContext(
+          'enter()',
+          { enter: () => device.queue.enterData(to(x)) },
+          { timeout: 100 },
+        );
+      } catch {
+        prototype.add = add;
+      }
+      const { mappings, liveBytes } = device.stats();
+      await device.enterData(to(x));
+      return [mappings, liveBytes, device.mappings()[0].dynamicCount];
+    };
+    const file = String(new URL('../../dist/shared/holders.js', import.meta.url));
+    expect(await thread(device).run(abandon, file, x)).toEqual([0, 0, 1]);
+  });
+
+  test.each(['shutdown', 'unregister'])(
+    'shutdown races with unregister, each parked in its first lock; %s goes first',
+    async (first) => {
+      const [a, b] = [thread(device), thread(device)];
+      await b.run(async ({ device, kept, registerModule }) => {
+        kept.module = registerModule('__device__ int counter;');
+        await device.load(kept.module);
+      });
+      const gates = {
+        shutdown: await parkIn(a, 'shared/store', 'Store', 'open'),
+        unregister: await parkIn(b, 'shared/store', 'Store', 'open'),
+      };
+      const calls = {
+        shutdown: a.run(({ device }) => device.shutdown()),
+        unregister: b.run(({ kept }) => kept.module.unregister()),
+      };
+      await Promise.all(Object.values(gates).map((gate) => gate.reached()));
+      for (const name of new Set([first, ...Object.keys(gates)])) {
+        gates[name].open();
+        await calls[name];
+      }
+      expect(device.stats().loadedModules).toBe(0);
+    },
+  );
+
+  test("shutdown and unregister both wait out another thread's parked kernel", async () => {
+    const [a, b] = [thread(device), thread(device)];
+    const x = sharedInts(4);
+    await a.run(({ add }) => add(0, null, 0));
+    const gate = createGate(device);
+    await a.run(
+      ({ park, add, kernels }, address, x) => (
+        park(address),
+        add(1, x),
+        kernels.module.unregister()
+      ),
+      gate.address,
+      x,
+    );
+    await b.run(({ kernels }) => kernels.module.unregister());
+    const over = b.run(({ device }) => device.shutdown());
+    await until(() => runtimes.some(({ state }) => state.isStopping));
+    gate.open();
+    await over;
+    expect([...x]).toEqual([1, 1, 1, 1]);
+  });
+});
+
+describeOnStandIn('locks', (device) => {
+  test("B registers while A is parked in the device's start, which fails once; B's launch waits, then runs", async () => {
+    const [a, b] = [thread(device), thread(device)];
+    const x = sharedInts(1);
+    await Promise.all([a, b].map((each) => each.run(() => {})));
+    await device.shutdown();
+    fail('cuDevicePrimaryCtxRetain');
+    await expect(a.run(({ device }) => device.update())).rejects.toMatchObject({
+      code: 'ERR_DRIVER',
+    });
+    const start = park('cuDevicePrimaryCtxRetain');
+    const started = a.run(({ device }) => device.update());
+    await start.reached();
+    await b.run(({ kept, registerModule }) => {
+      registerModule('// one that comes and goes').unregister();
+      kept.set = registerModule('__global__ void set(int* x) { *x = 1; }').kernel('set');
+    });
+    const launched = b.run(({ device, kept }, x) => device.launch(kept.set, 1, x), x);
+    expect([start.hits, x[0]]).toEqual([1, 0]);
+    start.release();
+    await Promise.all([started, launched]);
+    expect(x[0]).toBe(1);
+    await device.region([to(x)], () => {});
+  });
+});

@@ -1,0 +1,66 @@
+// Seeded random programs. A step is plain data: which thread issues it, on which queue, and what.
+
+export const BUFFERS = 3;
+export const ELEMENTS = 12;
+export const QUEUES = 3;
+
+export function randomFrom(seed) {
+  let state = Math.imul(seed + 1, 0x9e3779b1) || 1;
+  return (below) => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 8) % below;
+  };
+}
+
+const CLAUSE_TYPES = {
+  enter: ['to', 'alloc'],
+  exit: ['from', 'release'],
+  update: ['to', 'from'],
+  launch: ['to', 'from', 'tofrom', 'alloc'],
+  begin: ['to', 'from', 'tofrom', 'alloc'],
+};
+
+const WEIGHTS = { enter: 40, exit: 50, update: 24, launch: 56, begin: 8, end: 10, pin: 3, unpin: 4, wait: 2, shutdown: 1 };
+const ACTIONS = Object.entries(WEIGHTS).flatMap(([action, weight]) => Array(weight).fill(action));
+
+/** Mostly thirds and wholes, so that views often match, and sometimes anything, so that they clash. */
+function randomRange(random) {
+  const buffer = random(BUFFERS);
+  const third = 4 * random(3);
+  const kind = random(8);
+  if (kind < 4) return { buffer, begin: third, end: third + 4 };
+  if (kind < 6) return { buffer, begin: 0, end: ELEMENTS };
+  const begin = random(ELEMENTS);
+  return { buffer, begin, end: begin + random(ELEMENTS - begin + 1) };
+}
+
+function randomClause(random, action) {
+  const types = CLAUSE_TYPES[action];
+  const type = types[random(types.length)];
+  const options = {};
+  if (random(12) === 0) options.present = true;
+  if (random(5) === 0 && type !== 'alloc' && type !== 'release') options.always = true;
+  if (random(5) === 0 && action === 'exit') options.delete = true;
+  return { type, options, ...randomRange(random) };
+}
+
+function randomStep(random, thread) {
+  let action = ACTIONS[random(ACTIONS.length)];
+  // A shutdown takes as long as a hundred other steps.
+  if (action === 'shutdown' && random(4) !== 0) action = 'update';
+  const step = { thread, action, queue: random(QUEUES) };
+  if (action === 'pin' || action === 'unpin') return { ...step, ...randomRange(random) };
+  if (!(action in CLAUSE_TYPES)) return step;
+  const length = action === 'launch' ? 2 : 1 + random(3);
+  return { ...step, value: 1 + random(99), clauses: Array.from({ length }, () => randomClause(random, action)) };
+}
+
+/** One thread's part of the program with that seed. */
+export function stepsOf(seed, thread, length) {
+  const random = randomFrom(seed * 8 + thread);
+  return Array.from({ length }, () => randomStep(random, thread));
+}
+
+export const initialValue = (buffer, index) => 1000 * (buffer + 1) + index;

@@ -1,0 +1,128 @@
+// Races threads through a random program, and replays it on the model in the order of their locks.
+import { once } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
+import { Worker } from 'node:worker_threads';
+import { release } from 'gpu-offload';
+import { nativeMemory } from '../../../dist/native/memory.js';
+import { sharedInts } from '../../support/kernels.js';
+import { Model } from './model.js';
+import { BUFFERS, ELEMENTS, stepsOf } from './program.js';
+
+const THREADS = 4;
+const SHRINK_MS = 15_000;
+
+export class ModelRunner {
+  #device;
+  #buffers = Array.from({ length: BUFFERS }, () => sharedInts(ELEMENTS));
+  #counters = sharedInts(2);
+  #workers;
+
+  constructor(device) {
+    this.#device = device;
+    this.#workers = Array.from({ length: THREADS }, (_, thread) => {
+      const workerData = { deviceId: device.id, thread, buffers: this.#buffers, counters: this.#counters };
+      return new Worker(new URL('./worker.js', import.meta.url), { workerData });
+    });
+  }
+
+  /** Throws on a difference, with the seed and the shortest program found that shows one. */
+  async check(seed, threads, length) {
+    const parts = Array.from({ length: threads }, (_, thread) => stepsOf(seed, thread, length));
+    const found = await this.#compare(parts, () => ({ seed, length }));
+    if (found.difference === undefined) return;
+    const { steps, difference } = await this.#shrink(found);
+    const listing = steps.map((step) => JSON.stringify(step)).join('\n');
+    throw new Error(`Seed ${seed} (${threads} threads, ${length} steps each): ${difference}\n${listing}`);
+  }
+
+  close() {
+    return Promise.all(this.#workers.map((worker) => worker.terminate()));
+  }
+
+  #ask(count, messageFor) {
+    const answers = this.#workers.slice(0, count).map(async (worker, thread) => {
+      worker.postMessage(messageFor(thread));
+      return (await once(worker, 'message'))[0];
+    });
+    return Promise.all(answers);
+  }
+
+  async #compare(parts, messageFor) {
+    const model = new Model();
+    this.#counters.fill(0);
+    this.#buffers.forEach((buffer, index) => buffer.set(model.host[index]));
+    const results = await this.#ask(parts.length, messageFor);
+    const issued = parts
+      .flatMap((steps, thread) =>
+        steps.map((step, i) => ({ step, ticket: results[thread][2 * i], outcome: results[thread][2 * i + 1] })),
+      )
+      .sort((a, b) => a.ticket - b.ticket);
+
+    let difference;
+    for (const [index, { step, outcome }] of issued.entries()) {
+      const expected = model.apply(step);
+      if (!expected.split(' or ').includes(outcome)) difference ??= `step ${index} gave ${outcome}, not ${expected}`;
+    }
+    const state = await this.#observe();
+    if (!isDeepStrictEqual(state, model.state)) {
+      difference ??= `ended as\n${JSON.stringify(state)}\nand not as\n${JSON.stringify(model.state)}`;
+    }
+    const leak = await this.#cleanUp();
+    return { steps: issued.map(({ step }) => step), difference: difference ?? leak };
+  }
+
+  async #observe() {
+    const bases = this.#buffers.map((buffer) => nativeMemory.addressOf(buffer));
+    const mappings = [];
+    for (const { hostAddress, byteLength, dynamicCount, holdCount } of this.#device.mappings()) {
+      const address = Number(hostAddress);
+      const buffer = bases.findIndex((base) => base <= address && address < base + 4 * ELEMENTS);
+      const begin = (address - bases[buffer]) / 4;
+      const end = begin + byteLength / 4;
+      const data = await this.#device.mapped(this.#buffers[buffer].subarray(begin, end)).read();
+      mappings.push({ buffer, begin, end, dynamic: dynamicCount, hold: holdCount, data: [...data] });
+    }
+    return {
+      host: this.#buffers.map((buffer) => [...buffer]),
+      mappings: mappings.sort((a, b) => a.buffer - b.buffer || a.begin - b.begin),
+      pinnedBytes: this.#device.stats().pinnedBytes,
+    };
+  }
+
+  /** Releases everything the way that a user would, and describes any leak. */
+  async #cleanUp() {
+    const device = this.#device;
+    await this.#ask(THREADS, () => ({ endsRegions: true }));
+    for (const buffer of this.#buffers) {
+      for (let i = 0; i < ELEMENTS; i++) {
+        const element = buffer.subarray(i, i + 1);
+        device.queue.exitData(release(element, { delete: true }));
+        while (device.isPinned(element)) device.unpin(element);
+      }
+    }
+    const { mappings, liveBytes, pinnedBytes } = device.stats();
+    if (mappings + liveBytes + pinnedBytes === 0) return undefined;
+    await device.shutdown();
+    return `leaked ${JSON.stringify({ mappings, liveBytes, pinnedBytes })}`;
+  }
+
+  /** Threads take turns here, so only the queues still race. */
+  #replay(steps) {
+    const numbered = steps.map((step, turn) => ({ ...step, turn }));
+    const parts = this.#workers.map((_, thread) => numbered.filter((step) => step.thread === thread));
+    return this.#compare(parts, (thread) => ({ steps: parts[thread] }));
+  }
+
+  async #shrink(found) {
+    const deadline = Date.now() + SHRINK_MS;
+    let best = found;
+    for (let size = best.steps.length >> 1; size >= 1; size >>= 1) {
+      for (let at = 0; at < best.steps.length && Date.now() < deadline; ) {
+        const shorter = await this.#replay(best.steps.toSpliced(at, size));
+        if (shorter.difference === undefined) at += size;
+        else best = shorter;
+      }
+    }
+    return best;
+  }
+}
