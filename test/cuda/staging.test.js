@@ -62,3 +62,46 @@ test('a download that fails writes nothing after it has rejected', async () => {
   expect(await array.read()).toEqual(new Uint8Array(100).fill(1));
   expect(host).toEqual(Buffer.alloc(100));
 });
+
+/** Has what `issue` queues run as one batch, none of it before the queue's thread first waits. */
+async function runHeldBack(firstCall, firstStep, issue) {
+  await gpu.queue.wait();
+  const [batch, device, waiting] = [firstCall, firstStep, 'cuStreamQuery'].map((name) =>
+    park(name),
+  );
+  const done = issue();
+  batch.release();
+  await waiting.reached();
+  [device, waiting].forEach((gate) => gate.release());
+  await done;
+}
+
+// Staging reads the host before an upload's turn, and writes it after a download's.
+test.each([
+  ['staged', 'staged'],
+  ['staged', 'pinned'],
+  ['pinned', 'staged'],
+])('a %s download is seen by a %s upload behind it', async (down, up) => {
+  const whole = new Uint8Array(200);
+  const views = { staged: whole, pinned: whole.subarray(0, 100) };
+  gpu.pin(views.pinned);
+  const [source, target] = [views[down], views[up]].map(({ length }) => allocate(length));
+  await runHeldBack('cuMemsetD8Async', 'run:fill', () => {
+    gpu.queue.fill(source, 7);
+    gpu.queue.copy(views[down], source);
+    return gpu.copy(target, views[up]);
+  });
+  gpu.unpin(views.pinned);
+  expect((await target.read())[0]).toBe(7);
+});
+
+test('a copy from managed memory follows the kernel that writes it', async () => {
+  const [managed, array] = [gpu.allocateManaged(Int32Array, 1), allocate(4)];
+  await gpu.load(store.module);
+  await runHeldBack('cuLaunchKernel', 'run:kernel', () => {
+    gpu.queue.launch(store, 1, managed);
+    return gpu.copy(array, managed);
+  });
+  gpu.free(managed);
+  expect((await array.read())[0]).toBe(1);
+});
