@@ -69,7 +69,7 @@ class CpuContext final : public Context {
   }
 
   std::shared_ptr<Budget> budget_;
-  Heap heap_;
+  Heap& heap_ = Heap::instance();
 };
 
 DeviceInfo describeDevice(const BackendOptions& options) {

@@ -1,7 +1,6 @@
 #include "cpu/heap.h"
 
-#include <atomic>
-#include <cstdlib>
+#include <algorithm>
 #include <new>
 
 #include "platform/system.h"
@@ -9,70 +8,106 @@
 namespace offload::cpu {
 namespace {
 
-using platform::kHugePageBytes;
+constexpr size_t kAlignment = 256;
+constexpr size_t kChunkBytes = size_t{2} << 20;  // a huge page
+// No 32-bit index into an array of 16-byte elements reaches past this.
+constexpr size_t kMarginBytes = size_t{64} << 30;
 
-constexpr size_t kSlabBytes = size_t{64} << 10;
+// Large arrays a power of two apart would compete for the same cache sets, element by element.
+constexpr size_t kStaggerBytes = 4096 + 1280;
 
-// Arrays that all start on a huge page would compete for the same cache sets, element by element.
-// Large blocks take turns at a few offsets instead.
-constexpr size_t kStaggerStep = 4096 + 1280;
-constexpr size_t kStaggerCount = 8;
-
-std::byte* allocateLarge(uint64_t bytes) {
-  static std::atomic<size_t> turn{0};
-  const size_t offset = turn++ % kStaggerCount * kStaggerStep;
-  std::byte* pages = bytes > SIZE_MAX - offset ? nullptr : platform::mapPages(offset + bytes);
-  return pages == nullptr ? nullptr : pages + offset;
-}
-
-void freeLarge(std::byte* block, uint64_t bytes) {
-  const size_t offset = reinterpret_cast<uintptr_t>(block) % kHugePageBytes;
-  platform::unmapPages(block - offset, offset + bytes);
+size_t roomFor(uint64_t bytes) {
+  const size_t rounded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return bytes < kChunkBytes / 8 ? rounded : rounded + kStaggerBytes;
 }
 
 }  // namespace
 
-Heap::~Heap() {
-  while (Link* slab = slabs_) {
-    slabs_ = slab->next;
-    std::free(slab);
+Heap& Heap::instance() {
+  static Heap& heap = *new Heap;
+  return heap;
+}
+
+Heap::Heap() {
+  size_t usable = 4 * platform::physicalMemory();
+  size_t margin = kMarginBytes;
+  // Under a limit on address space, most of it is left to the rest of the process.
+  while (usable + 2 * margin > platform::addressSpaceLimit() / 2) {
+    if (margin > usable / 16) {
+      margin /= 2;
+    } else {
+      usable /= 2;
+    }
   }
+  usable = usable / kChunkBytes * kChunkBytes;
+  range_ = std::make_unique<platform::AddressRange>(usable + 2 * margin + kChunkBytes);
+  const auto start = reinterpret_cast<uintptr_t>(range_->start());
+  firstChunk_ = (start + margin + kChunkBytes - 1) / kChunkBytes * kChunkBytes - start;
+  blockEnds_.resize(usable / kChunkBytes);
+  addGap(0, usable);
 }
 
-std::byte* Heap::allocate(uint64_t bytes) noexcept {
-  if (bytes >= kHugePageBytes) return allocateLarge(bytes);
-  if (bytes <= kLargestSmall) return allocateSmall(unitsOf(bytes));
-  return static_cast<std::byte*>(std::aligned_alloc(kAlignment, unitsOf(bytes) * kAlignment));
-}
-
-void Heap::free(std::byte* block, uint64_t bytes) noexcept {
-  if (bytes >= kHugePageBytes) {
-    freeLarge(block, bytes);
-  } else if (bytes > kLargestSmall) {
-    std::free(block);
-  } else {
-    const std::lock_guard lock(mutex_);
-    Link*& list = freeByUnits_[unitsOf(bytes)];
-    list = new (block) Link{list};
-  }
-}
-
-std::byte* Heap::allocateSmall(size_t units) noexcept {
+std::byte* Heap::allocate(uint64_t bytes) {
+  if (bytes > range_->size()) return nullptr;
+  const size_t room = roomFor(bytes);
   const std::lock_guard lock(mutex_);
-  if (Link* block = freeByUnits_[units]) {
-    freeByUnits_[units] = block->next;
-    return reinterpret_cast<std::byte*>(block);
+  const auto gap = gapsBySize_.lower_bound({room, 0});
+  if (gap == gapsBySize_.end()) return nullptr;
+  const auto [gapBytes, offset] = *gap;
+  const auto [start, end] = chunksOnlyOf(offset, room);
+  if (start < end && !range_->open(firstChunk_ + start, end - start, room >= kChunkBytes)) {
+    return nullptr;
   }
-  const size_t bytes = units * kAlignment;
-  if (slabs_ == nullptr || usedOfNewestSlab_ + bytes > kSlabBytes) {
-    void* slab = std::aligned_alloc(kAlignment, kSlabBytes);
-    if (slab == nullptr) return nullptr;
-    slabs_ = new (slab) Link{slabs_};
-    usedOfNewestSlab_ = kAlignment;
+  if (gapBytes > room) addGap(offset + room, gapBytes - room);
+  removeGap(offset, gapBytes);
+  blockEnds_[offset / kChunkBytes]++;
+  blockEnds_[(offset + room - 1) / kChunkBytes]++;
+  return range_->start() + firstChunk_ + offset;
+}
+
+void Heap::free(std::byte* block, uint64_t bytes) {
+  const size_t offset = block - range_->start() - firstChunk_;
+  const size_t room = roomFor(bytes);
+  const std::lock_guard lock(mutex_);
+  blockEnds_[offset / kChunkBytes]--;
+  blockEnds_[(offset + room - 1) / kChunkBytes]--;
+  const auto [start, end] = chunksOnlyOf(offset, room);
+  if (start < end) range_->close(firstChunk_ + start, end - start);
+  giveBack(offset, room);
+}
+
+// The span of the chunks that these bytes touch and no counted block does. It may be empty.
+std::pair<size_t, size_t> Heap::chunksOnlyOf(size_t offset, size_t bytes) const {
+  const size_t first = offset / kChunkBytes;
+  const size_t last = (offset + bytes - 1) / kChunkBytes;
+  return {(blockEnds_[first] == 0 ? first : first + 1) * kChunkBytes,
+          (blockEnds_[last] == 0 ? last + 1 : last) * kChunkBytes};
+}
+
+void Heap::giveBack(size_t offset, size_t bytes) {
+  if (const auto after = gapsByOffset_.find(offset + bytes); after != gapsByOffset_.end()) {
+    bytes += after->second;
+    removeGap(after->first, after->second);
   }
-  std::byte* block = reinterpret_cast<std::byte*>(slabs_) + usedOfNewestSlab_;
-  usedOfNewestSlab_ += bytes;
-  return block;
+  if (auto before = gapsByOffset_.lower_bound(offset); before != gapsByOffset_.begin()) {
+    const auto [earlierOffset, earlierBytes] = *--before;
+    if (earlierOffset + earlierBytes == offset) {
+      removeGap(earlierOffset, earlierBytes);
+      offset = earlierOffset;
+      bytes += earlierBytes;
+    }
+  }
+  addGap(offset, bytes);
+}
+
+void Heap::addGap(size_t offset, size_t bytes) {
+  gapsByOffset_.emplace(offset, bytes);
+  gapsBySize_.emplace(bytes, offset);
+}
+
+void Heap::removeGap(size_t offset, size_t bytes) {
+  gapsByOffset_.erase(offset);
+  gapsBySize_.erase({bytes, offset});
 }
 
 }  // namespace offload::cpu

@@ -1,41 +1,44 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "platform/pages.h"
 
 namespace offload::cpu {
 
-// A context's memory. Blocks are aligned to 256 bytes, and freed with the size they were asked for.
+// The memory of every CPU device. It lies far from all else in the process and holds no records of
+// its own, so a kernel that overruns an array harms only other arrays, or faults.
 class Heap {
  public:
-  Heap() = default;
-  ~Heap();
-  Heap(const Heap&) = delete;
-  Heap& operator=(const Heap&) = delete;
+  // Never destroyed, since kernels may still be running while the process exits.
+  static Heap& instance();
 
-  // Null when the system has no more to give.
-  std::byte* allocate(uint64_t bytes) noexcept;
-  void free(std::byte* block, uint64_t bytes) noexcept;
+  // Aligned to 256 bytes. Null when the system has no more to give.
+  std::byte* allocate(uint64_t bytes);
+  void free(std::byte* block, uint64_t bytes);
 
  private:
-  static constexpr size_t kAlignment = 256;
-  // Aligning blocks this small would make malloc waste as much again, so they are cut from slabs.
-  static constexpr size_t kLargestSmall = 2048;
+  Heap();
 
-  // A free block, or the head of a slab.
-  struct Link {
-    Link* next;
-  };
-
-  static size_t unitsOf(uint64_t bytes) { return (bytes + kAlignment - 1) / kAlignment; }
-  std::byte* allocateSmall(size_t units) noexcept;
+  void addGap(size_t offset, size_t bytes);
+  void removeGap(size_t offset, size_t bytes);
+  void giveBack(size_t offset, size_t bytes);
+  std::pair<size_t, size_t> chunksOnlyOf(size_t offset, size_t bytes) const;
 
   std::mutex mutex_;
-  std::array<Link*, kLargestSmall / kAlignment + 1> freeByUnits_{};
-  Link* slabs_ = nullptr;
-  size_t usedOfNewestSlab_ = 0;
+  std::unique_ptr<platform::AddressRange> range_;
+  size_t firstChunk_ = 0;  // the offset in the range from which all other offsets count
+  std::map<size_t, size_t> gapsByOffset_;
+  std::set<std::pair<size_t, size_t>> gapsBySize_;
+  // Memory is taken from the system in chunks. This counts the blocks that begin or end in each.
+  std::vector<uint32_t> blockEnds_;
 };
 
 }  // namespace offload::cpu

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csetjmp>
+#include <exception>
 #include <string>
 
 #include "cpu/pool.h"
@@ -11,67 +11,12 @@
 namespace offload::cpu {
 namespace {
 
-using offload_abi::Fault;
-using offload_abi::Index;
-
 // A launch shorter than this is over before a sleeping thread could join in.
 constexpr float kBriefNanoseconds = 20'000;
 // Work is handed out in no more pieces than this for each core.
 constexpr uint64_t kPiecesPerCore = 128;
 
 uint64_t volume(const Dim3& size) { return uint64_t{size[0]} * size[1] * size[2]; }
-
-struct Attempt : offload_abi::Work {
-  Fault* fault;
-  std::jmp_buf exit;
-};
-
-// Kernels are built without exceptions, and as on a GPU a fault runs no destructor.
-[[noreturn]] void leaveKernel(offload_abi::Work* work, const Fault* fault) {
-  auto* attempt = static_cast<Attempt*>(work);
-  *attempt->fault = *fault;
-  std::longjmp(attempt->exit, 1);  // NOLINT(cert-err52-cpp)
-}
-
-// False if a thread failed, which `fault` then describes.
-bool runBlocks(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
-               uint64_t count, Fault& fault) {
-  Attempt attempt;
-  attempt.grid = {launch.grid[0], launch.grid[1], launch.grid[2]};
-  attempt.block = {launch.block[0], launch.block[1], launch.block[2]};
-  attempt.arguments = launch.arguments;
-  attempt.firstBlock = first;
-  attempt.blockCount = count;
-  attempt.firstThread = {0, 0, 0};
-  attempt.endThread = attempt.block;
-  attempt.fail = leaveKernel;
-  attempt.fault = &fault;
-  if (setjmp(attempt.exit) != 0) return false;  // NOLINT(cert-err52-cpp)
-  kernel.run(&attempt);
-  return true;
-}
-
-std::string describe(const Index& index) {
-  return "(" + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " +
-         std::to_string(index.z) + ")";
-}
-
-[[noreturn]] void throwFault(const offload_abi::Kernel& kernel, const Fault& fault) {
-  std::string message = std::string("Kernel ") + kernel.name + " failed in block " +
-                        describe(fault.block) + ", thread " + describe(fault.thread) + ": " +
-                        fault.reason;
-  if (fault.expression != nullptr) {
-    message += std::string(" at ") + fault.file + ":" + std::to_string(fault.line) + ": " +
-               fault.expression;
-  }
-  throw Error(Status::KernelFault, message + ".");
-}
-
-void runAlone(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
-              uint64_t count) {
-  Fault fault;
-  if (!runBlocks(kernel, launch, first, count, fault)) throwFault(kernel, fault);
-}
 
 class SharedLaunch final : public SharedWork {
  public:
@@ -82,7 +27,7 @@ class SharedLaunch final : public SharedWork {
         launch_(launch) {}
 
   void throwIfFailed() const {
-    if (failed_) throwFault(kernel_, fault_);
+    if (failed_) std::rethrow_exception(failure_);
   }
 
   // As the launching thread found it; 0 if the others left it nothing.
@@ -95,10 +40,11 @@ class SharedLaunch final : public SharedWork {
  private:
   void perform(uint64_t first, uint64_t count, bool byOwner) noexcept override {
     const auto start = std::chrono::steady_clock::now();
-    Fault fault;
-    if (!runBlocks(kernel_, launch_, first, count, fault)) {
+    try {
+      runBlocks(kernel_, launch_, first, count, &failed_);
+    } catch (...) {
       cancel();
-      if (!failed_.exchange(true)) fault_ = fault;
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
     if (!byOwner) return;
     ownTime_ += std::chrono::steady_clock::now() - start;
@@ -108,7 +54,7 @@ class SharedLaunch final : public SharedWork {
   const offload_abi::Kernel& kernel_;
   const Launch& launch_;
   std::atomic<bool> failed_{false};
-  Fault fault_{};
+  std::exception_ptr failure_;
   std::chrono::duration<float, std::nano> ownTime_{0};
   uint64_t ownBlocks_ = 0;
 };
@@ -118,7 +64,7 @@ class SharedLaunch final : public SharedWork {
 Kernel::Kernel(const offload_abi::Kernel& compiled) : compiled_(compiled) {
   const uint32_t bound = compiled.launchBound == 0 ? kMaxThreadsPerBlock : compiled.launchBound;
   info_.maxThreadsPerBlock = std::min(bound, kMaxThreadsPerBlock);
-  info_.maxDynamicSharedBytes = kMaxSharedBytes;
+  info_.maxDynamicSharedBytes = kMaxSharedBytes - compiled.staticSharedBytes;
 }
 
 void Kernel::launch(const Launch& launch) {
@@ -130,7 +76,7 @@ void Kernel::launch(const Launch& launch) {
   }
   const uint64_t blocks = volume(launch.grid);
   if (blocks == 1 || coreCount() == 1) {
-    runAlone(compiled_, launch, 0, blocks);
+    runBlocks(compiled_, launch, 0, blocks);
     return;
   }
   const float expected = nanosecondsPerThread_.load(std::memory_order_relaxed) *
@@ -145,13 +91,13 @@ void Kernel::launch(const Launch& launch) {
   const int64_t start = platform::coarseTime();
   const uint64_t trial = blocks / 16;
   if (trial > 0) {
-    runAlone(compiled_, launch, 0, trial);
+    runBlocks(compiled_, launch, 0, trial);
     if (platform::coarseTime() != start) {
       share(launch, trial, blocks);
       return;
     }
   }
-  runAlone(compiled_, launch, trial, blocks - trial);
+  runBlocks(compiled_, launch, trial, blocks - trial);
   if (platform::coarseTime() != start) nanosecondsPerThread_.store(0, std::memory_order_relaxed);
 }
 

@@ -4,13 +4,10 @@
 #include <cstdint>
 
 #include "backend.h"
+#include "cpu/blocks.h"
 #include "cpu/prelude/abi.h"
 
 namespace offload::cpu {
-
-// Those of a GPU, so that a launch that it would refuse is refused here too.
-constexpr uint32_t kMaxThreadsPerBlock = 1024;
-constexpr uint32_t kMaxSharedBytes = 48 << 10;
 
 class Kernel final : public Function {
  public:

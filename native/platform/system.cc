@@ -1,8 +1,10 @@
 #include "platform/system.h"
 
 #include <elf.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,13 +16,10 @@
 #include <stdexcept>
 
 #include "platform/descriptor.h"
+#include "platform/pages.h"
 
 namespace offload::platform {
 namespace {
-
-size_t roundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
-
-size_t pageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 // The loader trusts these offsets, and dies of a bus error if they lie past the end.
 void checkSegments(const std::vector<std::byte>& image) {
@@ -62,6 +61,11 @@ uint32_t usableCores() {
 
 uint64_t physicalMemory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * pageBytes(); }
 
+uint64_t addressSpaceLimit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 std::string processorName() {
   std::ifstream file("/proc/cpuinfo");
   for (std::string line; std::getline(file, line) && !line.empty();) {
@@ -79,22 +83,20 @@ int64_t coarseTime() {
   return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
-std::byte* mapPages(size_t bytes) noexcept {
-  if (bytes > SIZE_MAX / 2) return nullptr;
-  const size_t kept = roundUp(bytes, pageBytes());
-  void* mapped = mmap(nullptr, kept + kHugePageBytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  const auto address = reinterpret_cast<uintptr_t>(mapped);
-  const size_t before = roundUp(address, kHugePageBytes) - address;
-  std::byte* start = static_cast<std::byte*>(mapped) + before;
-  if (before > 0) munmap(mapped, before);
-  munmap(start + kept, kHugePageBytes - before);
-  madvise(start, kept, MADV_HUGEPAGE);
-  return start;
+void writeToStandardOutput(const char* text, size_t bytes) noexcept {
+  while (bytes > 0) {
+    const ssize_t written = write(STDOUT_FILENO, text, bytes);
+    if (written >= 0) {
+      text += written;
+      bytes -= static_cast<size_t>(written);
+    } else if (errno == EAGAIN) {  // Node may have made it non-blocking
+      pollfd output{STDOUT_FILENO, POLLOUT, 0};
+      poll(&output, 1, -1);
+    } else if (errno != EINTR) {
+      return;
+    }
+  }
 }
-
-void unmapPages(std::byte* start, size_t bytes) noexcept { munmap(start, bytes); }
 
 std::unique_ptr<Library> loadLibrary(const std::vector<std::byte>& image) {
   checkSegments(image);

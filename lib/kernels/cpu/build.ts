@@ -1,5 +1,6 @@
 // The second run of the compiler, which makes the shared object, and the manifest read from it.
 import { join } from 'node:path';
+import { OffloadError } from '../../native/errors.js';
 import type { Steps } from '../../native/task.js';
 import type { Image, KernelEntry, Source, Target } from '../compiler.js';
 import { readElf } from '../images/elf.js';
@@ -7,12 +8,15 @@ import { decodeProbe, probeTag } from '../signature-probe.js';
 import { compileError } from './diagnostics.js';
 import { PRELUDE_FOLDER } from './prelude.js';
 import { COMMON_OPTIONS, type Preprocessed } from './preprocess.js';
+import { recordSharedMemory } from './shared-memory.js';
 import { runToolchain, scratchPath, type Toolchain } from './toolchain.js';
 import type { Translation } from './translate.js';
 
 const OPTIONS = [
   ...['-O3', '-fPIC', '-pipe', '-fvisibility=hidden', '-fno-exceptions', '-fno-rtti'],
   ...['-fno-asynchronous-unwind-tables', '-fno-threadsafe-statics', '-fno-stack-protector'],
+  // A large frame must not step over the guard pages at the end of a stack.
+  '-fstack-clash-protection',
   // As a GPU does: no errno, no floating-point traps, fused multiply-add, and casts that pun.
   ...['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast', '-fno-strict-aliasing'],
 ];
@@ -55,6 +59,7 @@ export function* build(
     ...OPTIONS,
     ...(isClang ? CLANG_OPTIONS : GCC_OPTIONS),
     ...machineOptions(target, isClang),
+    ...(facts.has('portable_fibers') ? ['-DOFFLOAD_PORTABLE_FIBERS'] : []),
     ...(source.fastMath ? FAST_MATH : []),
     ...translation.headers.flatMap((header) => ['-include', join(PRELUDE_FOLDER, header)]),
     ...[join(folder, 'module.cc'), '-o', join(folder, 'module.so')],
@@ -66,13 +71,20 @@ export function* build(
   if (result.output.length === 0) throw compileError(source, result, folder);
 
   const bytes = result.output;
-  const { symbols } = readElf(bytes, source.fileName);
-  const probes = new Map(symbols.map(({ name }) => [probeTag(name), name]));
-  const kernels = translation.kernels.map(({ written, ...kernel }, tag): KernelEntry => {
-    const probe = probes.get(tag);
-    return probe === undefined
-      ? kernel
-      : { ...kernel, ...decodeProbe(kernel.name, probe, written) };
-  });
+  const elf = readElf(bytes, source.fileName);
+  recordSharedMemory(elf, translation.kernels);
+  const probes = new Map(elf.symbols.map(({ name }) => [probeTag(name), name]));
+  const kernels = translation.kernels.map(
+    ({ name, symbol, refusal, written }, tag): KernelEntry => {
+      if (refusal) return { name, symbol, refusal, parameters: [] };
+      const probe = probes.get(tag);
+      if (probe !== undefined) return { name, symbol, ...decodeProbe(name, probe, written) };
+      throw new OffloadError(
+        'ERR_COMPILE',
+        `The parameters of kernel ${name} cannot be read from the compiled module. ` +
+          'Take any option that strips symbols out of flags.cpu.',
+      );
+    },
+  );
   return { bytes, manifest: { kernels, variables: translation.variables } };
 }

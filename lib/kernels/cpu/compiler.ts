@@ -2,14 +2,14 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { digest } from '../../native/digest.js';
-import { invalidArgument } from '../../native/errors.js';
+import { hasCode, invalidArgument } from '../../native/errors.js';
 import type { Steps } from '../../native/task.js';
-import type { Compiled, Compiler, Target } from '../compiler.js';
+import type { Compiled, Compiler, Image, Target } from '../compiler.js';
 import { build } from './build.js';
 import { PRELUDE_FOLDER } from './prelude.js';
 import { preprocess } from './preprocess.js';
 import { describeProcessor, describeToolchain, findToolchain, noCompiler } from './toolchain.js';
-import { translate } from './translate.js';
+import { translate, type Translation } from './translate.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
@@ -41,8 +41,16 @@ export function cpuCompiler(target: Target): Compiler {
       const toolchain = findToolchain();
       if (toolchain === undefined) throw noCompiler();
       const preprocessed = yield* preprocess(toolchain, source, instances);
-      const translation = translate(preprocessed, instances);
-      const image = yield* build(toolchain, target, source, preprocessed, translation);
+      const buildFrom = (translation: Translation): Steps<Image> =>
+        build(toolchain, target, source, preprocessed, translation);
+      const translation = translate(preprocessed, instances, { rounds: true });
+      let image: Image;
+      try {
+        image = yield* buildFrom(translation);
+      } catch (error) {
+        if (!translation.usesRounds || !hasCode(error, 'ERR_COMPILE')) throw error;
+        image = yield* buildFrom(translate(preprocessed, instances, { rounds: false }));
+      }
       return { ...image, dependencies: preprocessed.dependencies };
     },
   };

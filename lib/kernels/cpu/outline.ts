@@ -124,8 +124,7 @@ function nameOfType(tokens: Tokens, key: number, brace: number): string | undefi
 
 /** The comma that ends it, or the token before the semicolon. */
 function endOfInitializer(tokens: Tokens, start: number): number {
-  let at = tokens.find(start, ',', ';', '<');
-  while (tokens.list[at] === '<') at = tokens.find(tokens.closingAngle(at) + 1, ',', ';', '<');
+  const at = tokens.findOutsideAngles(start, ',', ';');
   return tokens.list[at] === ',' ? at : at - 1;
 }
 

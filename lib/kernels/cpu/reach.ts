@@ -5,6 +5,7 @@ import type { Tokens } from './tokens.js';
 export class Reach {
   readonly #tokens: Tokens;
   readonly #byName = new Map<string, Declaration[]>();
+  readonly #words = new Map<Declaration, string[]>();
   /** What can be called without being named: operators, and functions that are used as values. */
   readonly #unnamed = ['operator'];
 
@@ -30,6 +31,14 @@ export class Reach {
     }
   }
 
+  declares(name: string): boolean {
+    return this.#byName.has(name);
+  }
+
+  mentions(declarations: Iterable<Declaration>, word: RegExp): boolean {
+    return [...declarations].some((each) => this.#wordsOf(each).some((one) => word.test(one)));
+  }
+
   /** `roots`, and every declaration that they or `words` lead to by name. */
   named(roots: readonly Declaration[], words: readonly string[] = []): Set<Declaration> {
     const reached = new Set(roots);
@@ -37,14 +46,21 @@ export class Reach {
       for (const declaration of this.#byName.get(word) ?? []) reached.add(declaration);
     };
     words.forEach(follow);
-    for (const { start, end } of reached) {
-      for (const word of new Set(this.#tokens.list.slice(start, end))) follow(word);
-    }
+    for (const declaration of reached) this.#wordsOf(declaration).forEach(follow);
     return reached;
   }
 
   /** The same, with all that might be called in other ways. */
   possible(roots: readonly Declaration[], words: readonly string[]): Set<Declaration> {
     return this.named(roots, [...words, ...this.#unnamed]);
+  }
+
+  #wordsOf(declaration: Declaration): string[] {
+    let words = this.#words.get(declaration);
+    if (words === undefined) {
+      words = [...new Set(this.#tokens.list.slice(declaration.start, declaration.end))];
+      this.#words.set(declaration, words);
+    }
+    return words;
   }
 }

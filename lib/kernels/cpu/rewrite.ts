@@ -1,4 +1,5 @@
 // Rewrites CUDA's extensions of the language as plain C++.
+import { isIdentifier } from '../signature-declarations.js';
 import type { Declaration } from './outline.js';
 import type { Tokens } from './tokens.js';
 
@@ -17,9 +18,11 @@ export function rewriteDeclaration(tokens: Tokens, declaration: Declaration): vo
       case '__managed__':
         tokens.remove(at);
         break;
-      case '__forceinline__':
-        tokens.replace(at, statementHas(tokens, at, /^(?:inline|__inline__)$/) ? ' ' : 'inline');
+      case '__forceinline__': {
+        const saysSo = findSpecifier(tokens, at, 'inline', '__inline__') !== undefined;
+        tokens.replace(at, saysSo ? ' ' : 'inline');
         break;
+      }
       case '__noinline__':
         if (list[at - 1] !== '(') tokens.replace(at, '__attribute__((noinline))');
         break;
@@ -27,18 +30,63 @@ export function rewriteDeclaration(tokens: Tokens, declaration: Declaration): vo
         tokens.remove(at, tokens.closing(at + 1) + 1);
         break;
       case '__shared__':
-        tokens.replace(at, 'thread_local');
+        rewriteShared(tokens, declaration, at);
+        break;
+      case '__activemask':
+      case 'coalesced_threads':
+        if (list[at + 1] === '(' && list[at + 2] === ')') tokens.append(at + 1, String(at));
         break;
     }
   }
 }
 
-/** Whether a word among the specifiers around `at` matches. */
-function statementHas(tokens: Tokens, at: number, word: RegExp): boolean {
+/** Where one of `words` is in the declaration around `at`. */
+function findSpecifier(tokens: Tokens, at: number, ...words: string[]): number | undefined {
   let start = at;
   while (start > 0 && !';{}:'.includes(tokens.list[start - 1])) start--;
-  const end = tokens.find(at, ';', '{');
-  return tokens.list.slice(start, end).some((token) => word.test(token));
+  const found = tokens.find(start, ';', '{', ...words);
+  return words.includes(tokens.list[found]) ? found : undefined;
+}
+
+/** A block runs on one OS thread, so what belongs to that thread is shared by the block. */
+function rewriteShared(tokens: Tokens, declaration: Declaration, at: number): void {
+  const { list } = tokens;
+  const external = findSpecifier(tokens, at, 'extern');
+  if (external === undefined) {
+    tokens.replace(at, 'thread_local');
+    return;
+  }
+  // A local pointer is fastest, but is out of reach of a lambda that captures nothing.
+  const text = list.slice(at, declaration.end).join('');
+  const isLocal = !declaration.specifiers.has('__shared__') && !text.includes('[](');
+  tokens.remove(at);
+  tokens.replace(external, isLocal ? ' ' : 'static thread_local');
+  const end = tokens.find(at, ';');
+  for (let name = at; name < end; name++) {
+    if (!isIdentifier(list[name]) || list[name + 1] !== '[') continue;
+    tokens.replace(name, `(*const ${isLocal ? '' : '&'}${list[name]})`);
+    tokens.remove(name + 1, tokens.closing(name + 1) + 1);
+    name = tokens.find(name, ',', ';');
+    tokens.prepend(name, `= ::__offload::DynamicShared${isLocal ? '' : 'Reference'}{}`);
+  }
+}
+
+/** Has each use of the built-in threadIdx ask the running fiber. */
+export function readThreadFromFiber(tokens: Tokens): void {
+  const { list } = tokens;
+  let shadowedUntil = 0;
+  for (const [at, token] of list.entries()) {
+    const before = list[at - 1];
+    if (token !== 'threadIdx' || before === '.' || before === '->') continue;
+    const isDeclared = list[at + 1] !== '.' && /^(?:uint3|dim3|auto|const|&)$/.test(before);
+    if (isDeclared) {
+      const close = tokens.find(at, ')', '}');
+      const end = list[close] === ')' ? tokens.find(close + 1, '{', ';') : close;
+      shadowedUntil = Math.max(shadowedUntil, list[end] === '{' ? tokens.closing(end) : end);
+    } else if (before === '::' || at > shadowedUntil) {
+      tokens.rename(at, '__offload::threadIndex()');
+    }
+  }
 }
 
 /** The expression for the most threads in a block, as `__launch_bounds__` has it. */
@@ -47,8 +95,5 @@ export function launchBoundOf(tokens: Tokens, declaration: Declaration): string 
   const offset = tokens.list.slice(head, body ?? end).indexOf('__launch_bounds__');
   if (offset < 0) return undefined;
   const first = head + offset + 2;
-  let last = tokens.find(first, ',', ')', '<');
-  while (tokens.list[last] === '<')
-    last = tokens.find(tokens.closingAngle(last) + 1, ',', ')', '<');
-  return tokens.spell(first, last);
+  return tokens.spell(first, tokens.findOutsideAngles(first, ',', ')'));
 }

@@ -51,6 +51,13 @@ export class Tokens {
     return Math.min(at, this.list.length);
   }
 
+  /** The same, passing over template arguments too. */
+  findOutsideAngles(start: number, ...wanted: string[]): number {
+    let at = this.find(start, '<', ...wanted);
+    while (this.list[at] === '<') at = this.find(this.closingAngle(at) + 1, '<', ...wanted);
+    return at;
+  }
+
   /** The original tokens from `start` up to `end`, on one line. */
   spell(start: number, end: number): string {
     const touchesNext = (at: number): boolean =>
@@ -63,6 +70,11 @@ export class Tokens {
 
   replace(at: number, text: string): void {
     if (at < this.list.length) this.#replacements.set(at, text);
+  }
+
+  /** Replaces the token itself, and keeps what was put around it. A removed one stays so. */
+  rename(at: number, text: string): void {
+    this.replace(at, (this.#replacements.get(at) ?? this.list[at]).replace(this.list[at], text));
   }
 
   prepend(at: number, text: string): void {

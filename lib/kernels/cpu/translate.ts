@@ -9,15 +9,19 @@ import {
 import { probeExpression, probeSource } from '../signature-probe.js';
 import { KNOWN_TYPES } from '../signature-types.js';
 import { type Declaration, outline } from './outline.js';
+import { Paths } from './paths.js';
 import { headersFor } from './prelude.js';
 import type { Preprocessed } from './preprocess.js';
 import { Reach } from './reach.js';
-import { launchBoundOf, rewriteDeclaration } from './rewrite.js';
+import { launchBoundOf, readThreadFromFiber, rewriteDeclaration } from './rewrite.js';
 import { Tokens } from './tokens.js';
+import { removeUnsupported } from './unsupported.js';
 
 export interface PlannedKernel extends KernelEntry {
   /** Its parameters as they are written, for their names. */
   readonly written?: readonly Written[];
+  /** The functions and variables whose shared memory it has. */
+  readonly sharedIn?: readonly string[];
 }
 
 export interface Translation {
@@ -27,14 +31,18 @@ export interface Translation {
   /** A kernel's place here is the tag of its probe. */
   readonly kernels: readonly PlannedKernel[];
   readonly variables: Manifest['variables'];
+  /** If so, a compile error may only mean that a kernel cannot run in rounds. */
+  readonly usesRounds: boolean;
 }
 
-const SYNCHRONIZES =
-  /^__(?:sync(?:threads|warp)|shfl|ballot|a(?:ll|ny)_sync|match_|reduce_|activemask|shared__)/;
 const VARIABLE_SPACES = ['__device__', '__constant__', '__managed__'];
 
-export function translate(source: Preprocessed, instances: readonly string[]): Translation {
-  return new Translator(source, instances).result;
+export function translate(
+  source: Preprocessed,
+  instances: readonly string[],
+  options: { rounds: boolean },
+): Translation {
+  return new Translator(source, instances, options.rounds).result;
 }
 
 function qualifiedNames({ scope, declarators }: Declaration): string[] {
@@ -47,15 +55,19 @@ class Translator {
   readonly #declarations: Declaration[];
   readonly #reach: Reach;
   readonly #kernels: PlannedKernel[] = [];
-  readonly #paths = new Set<string>();
+  readonly #paths: Paths;
+  readonly #unsupported: Map<Declaration, string>;
   readonly #exports: string[] = [];
   readonly #boundTemplates = new Set<Declaration>();
 
-  constructor(source: Preprocessed, instances: readonly string[]) {
+  constructor(source: Preprocessed, instances: readonly string[], rounds: boolean) {
     const tokens = (this.#tokens = new Tokens(source.text));
     this.#declarations = outline(tokens);
     this.#reach = new Reach(tokens, this.#declarations);
     for (const declaration of this.#declarations) rewriteDeclaration(tokens, declaration);
+    this.#paths = new Paths(tokens, this.#declarations, this.#reach, rounds);
+    if (this.#paths.usesFibers) readThreadFromFiber(tokens);
+    this.#unsupported = removeUnsupported(tokens, this.#declarations, this.#reach);
 
     for (const [name, declarations] of this.#kernelsByName(false)) {
       this.#addKernel(name, name, declarations);
@@ -69,12 +81,13 @@ class Translator {
     }
     const variables = this.#addVariables();
 
-    const words = new Set([...tokens.list, ...source.instances.flatMap(tokenize)]);
+    const words = new Set([...tokens.list, ...source.instances.flatMap(tokenize), ...source.facts]);
     this.result = {
       text: [probe(), tokens.render(), ...this.#exports, ''].join('\n'),
-      headers: ['core.h', ...this.#paths, ...headersFor(words)],
+      headers: ['loop.h', ...(this.#paths.usesFibers ? ['fibers.h'] : []), ...headersFor(words)],
       kernels: this.#kernels,
       variables,
+      usesRounds: this.#paths.usesRounds,
     };
   }
 
@@ -97,37 +110,37 @@ class Translator {
     const symbol = `offload_kernel_${String(tag)}`;
     const refuse = (why: string): void => {
       const refusal = { code: 'ERR_UNSUPPORTED', message: `Kernel ${name} ${why}` };
-      this.#kernels.push({ name, symbol, parameters: [], refusal });
+      this.#kernels.push({ name, symbol, refusal });
     };
     const definitions = declarations.filter(({ body }) => body !== undefined);
-    const { list } = this.#tokens;
     if (definitions.length > 1 && !expression.includes('<')) {
       refuse('is overloaded, so its name does not say which one to run. Give each its own name.');
       return;
     }
-    const reached = [...this.#reach.possible(definitions, tokenize(expression))];
-    if (
-      reached.some(({ start, end }) => list.slice(start, end).some((w) => SYNCHRONIZES.test(w)))
-    ) {
-      refuse('synchronises its threads or shares memory, which the CPU device cannot do.');
-      for (const { start, end } of reached) {
-        if (list.slice(start, end).some((w) => SYNCHRONIZES.test(w)))
-          this.#tokens.remove(start, end);
-      }
-      for (const { start, end } of declarations) this.#tokens.remove(start, end);
+    const words = tokenize(expression);
+    const named = [...this.#reach.named(declarations, words)];
+    const feature = named.map((each) => this.#unsupported.get(each)).find(Boolean);
+    if (feature !== undefined) {
+      refuse(
+        `uses ${feature}, which the CPU device cannot run. ` +
+          'Run it on a GPU, or give it another way under #ifdef __OFFLOAD_CPU__.',
+      );
       return;
     }
 
-    this.#paths.add('loop.h');
+    const sharing = named.filter((each) => this.#reach.mentions([each], /^__shared__$/));
+    const sharedIn = [...new Set(sharing.flatMap(({ names }) => names))];
     const { parameters = 0, end } = definitions[0];
     const written = readDeclarations(tokenize(this.#tokens.spell(parameters, end)), 0);
-    this.#kernels.push({ name, symbol, written });
+    this.#kernels.push({ name, symbol, written, sharedIn });
     const kernel = `&::${expression}`;
+    const path = this.#paths.of(definitions, words);
     const bound = this.#launchBound(expression, declarations);
     this.#exports.push(
       `#line 1 ${JSON.stringify(`<kernel ${name}>`)}`,
-      `OFFLOAD_EXPORT constexpr offload_abi::Kernel ${symbol} = __offload::describeKernel<` +
-        `__offload::Loop, (${kernel})>(${JSON.stringify(name)}, ${bound}, ${kernel});`,
+      `OFFLOAD_EXPORT __attribute__((section(".${symbol}"))) constexpr offload_abi::Kernel ` +
+        `${symbol} = __offload::describeKernel<__offload::${path}, (${kernel})>` +
+        `(${JSON.stringify(name)}, ${bound}, ${kernel});`,
       `__attribute__((used)) static const auto ${symbol}_probe = ` +
         `${probeExpression(`::${expression}`, tag)};`,
     );

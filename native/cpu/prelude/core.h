@@ -51,22 +51,43 @@ namespace __offload {
 using offload_abi::Work;
 
 static __thread Work* work;
+static __thread void* dynamicShared;
+static __thread offload_abi::Fiber* fiber;  // null on the other paths
 
-[[noreturn]] inline void fail(const char* reason, const char* expression = nullptr,
-                              const char* file = nullptr, unsigned line = 0) {
-  const offload_abi::Fault fault{reason,
-                                 expression,
-                                 file,
-                                 line,
-                                 {blockIdx.x, blockIdx.y, blockIdx.z},
-                                 {threadIdx.x, threadIdx.y, threadIdx.z}};
-  work->fail(work, &fault);
+// What threadIdx becomes in a module with fibers, so that a switch need not copy it.
+OFFLOAD_INLINE uint3 threadIndex() {
+  if (fiber == nullptr) return {threadIdx.x, threadIdx.y, threadIdx.z};
+  return {fiber->thread.x, fiber->thread.y, fiber->thread.z};
+}
+
+[[noreturn]] inline void fail(offload_abi::Fault fault) {
+  const uint3 thread = threadIndex();
+  fault.thread = {thread.x, thread.y, thread.z};
+  work->host->fail(work, &fault);
   __builtin_unreachable();
 }
 
 [[noreturn]] inline void failAssertion(const char* expression, const char* file, unsigned line) {
-  fail("an assertion failed", expression, file, line);
+  fail({"an assertion failed", expression, file, line});
 }
+
+[[noreturn]] inline void unsupported(const char* feature) {
+  fail({feature, nullptr, nullptr, 0, {}, true});
+}
+
+// An `extern __shared__` array becomes a pointer that is initialised with one of these.
+struct DynamicShared {
+  template <class T>
+  operator T*() const {
+    return static_cast<T*>(dynamicShared);
+  }
+};
+struct DynamicSharedReference {
+  template <class T>
+  operator T&() const {
+    return reinterpret_cast<T&>(dynamicShared);
+  }
+};
 
 template <class To, class From>
 OFFLOAD_INLINE To bitCast(const From& from) {
@@ -121,6 +142,8 @@ inline void beginWork(Work* given) { work = given; }
 template <class Path, class... Parameters>
 __attribute__((flatten)) void enter(Work* given) {
   beginWork(given);
+  fiber = nullptr;
+  dynamicShared = given->dynamicShared;
   gridDim = {given->grid.x, given->grid.y, given->grid.z};
   blockDim = {given->block.x, given->block.y, given->block.z};
   [[maybe_unused]] Arguments arguments{static_cast<const char*>(given->arguments), 0};
@@ -139,7 +162,10 @@ constexpr offload_abi::Kernel describeKernel(const char* name, unsigned launchBo
     result.tag = offload_abi::kKernelTag;
     result.launchBound = launchBound;
     result.argumentBytes = arguments.end;
-    result.run = enter<Path<kernel, Parameters...>, Parameters...>;
+    using Chosen = Path<kernel, Parameters...>;
+    result.usesFibers = Chosen::kUsesFibers;
+    result.run = enter<Chosen, Parameters...>;
+    result.currentThread = Chosen::kCurrentThread;
   }
   return result;
 }
@@ -179,4 +205,4 @@ class Blocks {
 
 }  // namespace __offload
 
-[[noreturn]] inline void __trap() { __offload::fail("it called __trap()"); }
+[[noreturn]] inline void __trap() { __offload::fail({"it called __trap()"}); }

@@ -24,6 +24,8 @@
 #define __host__
 #define __grid_constant__
 #define __maxnreg__(count)
+#define __builtin_assume(...) ((void)0)
+#define __assume(...) ((void)0)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 

@@ -17,6 +17,19 @@ struct DoubleIf<true> {
 template <class... T>
 using Promoted = typename DoubleIf<(kIsNumber<T> && ...)>::Type;
 
+// Within the 2 ulp of a GPU's expf, and unlike the C library's it vectorises.
+OFFLOAD_INLINE float exponential(float x) {
+  const float bounded = x > 89 ? 89 : x >= -104 ? x : -104;
+  const float twos = __builtin_rintf(bounded * 1.44269504F);
+  const float r = bounded - twos * 0.693359375F + twos * 2.12194440e-4F;  // ln 2 in two parts
+  const float tail = 1 / 24.F + r * (1 / 120.F + r * (1 / 720.F + r * (1 / 5040.F)));
+  const float power = 1 + r * (1 + r * (0.5F + r * (1 / 6.F + r * tail)));
+  // Scaled in two steps, since 2^twos alone may be out of range.
+  const int first = int(twos) >> 1;
+  const float scaled = bitCast<float>(bitCast<unsigned>(power) + (unsigned(first) << 23));
+  return x != x ? x : scaled * bitCast<float>((int(twos) - first + 127) << 23);
+}
+
 }  // namespace __offload
 
 #define OFFLOAD_UNARY_AS(name, ofFloat, ofDouble)   \
@@ -66,7 +79,7 @@ using Promoted = typename DoubleIf<(kIsNumber<T> && ...)>::Type;
 OFFLOAD_UNARY(acos) OFFLOAD_UNARY(acosh) OFFLOAD_UNARY(asin) OFFLOAD_UNARY(asinh)
 OFFLOAD_UNARY(atan) OFFLOAD_UNARY(atanh) OFFLOAD_UNARY(cbrt) OFFLOAD_UNARY(ceil)
 OFFLOAD_UNARY(cos) OFFLOAD_UNARY(cosh) OFFLOAD_UNARY(erf) OFFLOAD_UNARY(erfc)
-OFFLOAD_UNARY(exp) OFFLOAD_UNARY(exp2) OFFLOAD_UNARY(expm1) OFFLOAD_UNARY(fabs)
+OFFLOAD_UNARY(exp2) OFFLOAD_UNARY(expm1) OFFLOAD_UNARY(fabs)
 OFFLOAD_UNARY(floor) OFFLOAD_UNARY(lgamma) OFFLOAD_UNARY(log) OFFLOAD_UNARY(log10)
 OFFLOAD_UNARY(log1p) OFFLOAD_UNARY(log2) OFFLOAD_UNARY(logb) OFFLOAD_UNARY(nearbyint)
 OFFLOAD_UNARY(rint) OFFLOAD_UNARY(round) OFFLOAD_UNARY(sin) OFFLOAD_UNARY(sinh)
@@ -85,6 +98,7 @@ OFFLOAD_CLASSIFY(isfinite) OFFLOAD_CLASSIFY(isinf) OFFLOAD_CLASSIFY(isnan) OFFLO
 OFFLOAD_BINARY_AS(fmin, (x < y) | (y != y) ? x : y, (x < y) | (y != y) ? x : y)
 OFFLOAD_BINARY_AS(fmax, (x > y) | (y != y) ? x : y, (x > y) | (y != y) ? x : y)
 OFFLOAD_STANDARD(fmin) OFFLOAD_STANDARD(fmax)
+OFFLOAD_UNARY_AS(exp, __offload::exponential(x), __builtin_exp(x)) OFFLOAD_STANDARD(exp)
 OFFLOAD_UNARY_AS(rsqrt, 1 / sqrtf(x), 1 / sqrt(x))
     // clang-format on
 

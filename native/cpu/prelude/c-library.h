@@ -1,0 +1,44 @@
+// The few functions of the C library that kernels can call, and CUDA's clocks.
+#pragma once
+
+#include "core.h"
+
+extern "C" {
+void* memcpy(void* target, const void* source, size_t bytes) noexcept;
+void* memset(void* target, int byte, size_t bytes) noexcept;
+void* malloc(size_t bytes) noexcept;
+void free(void* block) noexcept;
+}
+
+// Through the addon, so that the text is written at once and in one piece.
+__attribute__((noinline)) inline int printf(const char* format, ...) {
+  __builtin_va_list arguments;
+  __builtin_va_start(arguments, format);
+  const int result = __offload::work->host->print(format, arguments);
+  __builtin_va_end(arguments);
+  return result;
+}
+
+namespace __offload {
+
+struct Time {
+  long seconds, nanoseconds;
+};
+int readClock(int clock, Time* time) asm("clock_gettime");
+
+}  // namespace __offload
+
+// A cycle lasts a nanosecond.
+inline long long clock64() {
+  constexpr int kMonotonic = 1;
+  __offload::Time now;
+  __offload::readClock(kMonotonic, &now);
+  return now.seconds * 1'000'000'000LL + now.nanoseconds;
+}
+
+using clock_t = long;
+inline clock_t clock() { return clock64(); }
+
+namespace std {
+using ::memcpy, ::memset, ::malloc, ::free, ::printf;
+}

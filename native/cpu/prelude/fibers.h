@@ -1,0 +1,142 @@
+// The path for kernels whose threads wait for each other: each thread of a block is a fiber, and
+// all of them share one OS thread. A fiber that stops says why, and jumps straight to the next.
+#pragma once
+
+#include "core.h"
+
+namespace __offload {
+
+using offload_abi::Fiber;
+using offload_abi::Wait;
+using offload_abi::Word;
+
+#ifdef OFFLOAD_PORTABLE_FIBERS
+
+constexpr bool kPortableFibers = true;
+
+OFFLOAD_INLINE Fiber* switchFibers(Fiber* from, Fiber* to) {
+  fiber = to;
+  work->host->switchPortably(from, to);
+  return from;
+}
+
+#else
+
+constexpr bool kPortableFibers = false;
+
+// Every other register is clobbered, so the compiler saves only what is live. The next fiber has
+// usually stopped at this very place, which needs no indirect jump. Returns `from`.
+OFFLOAD_INLINE Fiber* switchFibers(Fiber* from, Fiber* to) {
+  asm volatile(
+      "lea 1f(%%rip), %%rax\n\t"
+      "mov %%rax, (%0)\n\t"
+      "mov %%rsp, 8(%0)\n\t"
+      "mov %%rbp, 16(%0)\n\t"
+      "mov 8(%1), %%rsp\n\t"
+      "mov 16(%1), %%rbp\n\t"
+      "cmp %%rax, (%1)\n\t"
+      "je 1f\n\t"
+      "jmp *(%1)\n"
+      "1:"
+      : "+D"(from), "+S"(to)
+      :
+      : "memory", "cc", "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
+        "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",
+        "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+#ifdef __AVX512F__
+        "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25",
+        "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5",
+        "k6", "k7",
+#endif
+#ifdef __APX_F__
+        "r16", "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28",
+        "r29", "r30", "r31",
+#endif
+        "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)");
+  return to;
+}
+
+#endif
+
+// Lets the other threads run, until the scheduler finds that what this one waits for has happened.
+OFFLOAD_INLINE Fiber* suspend(Wait wait, unsigned detail = 0) {
+  Fiber* self = fiber;
+  self->lanes->waits[self->lane] = Word(wait) << 32 | detail;
+  __builtin_prefetch(self[offload_abi::kLookAhead].stack);
+  fiber = self = switchFibers(self, self->next);
+  if (self == nullptr) __builtin_unreachable();
+  return self;
+}
+
+OFFLOAD_INLINE Word combine(Wait wait, unsigned detail, Word offer) {
+  fiber->lanes->offers[fiber->lane] = offer;
+  const Fiber* self = suspend(wait, detail);
+  return self->lanes->results[self->lane];
+}
+
+static __thread unsigned stepsTaken;
+
+OFFLOAD_INLINE void yieldEvery(unsigned steps, Wait wait) {
+  if (__builtin_expect(++stepsTaken < steps, true)) return;
+  stepsTaken = 0;
+  suspend(wait);
+}
+
+// Put in each step of a grid-stride loop. The cache holds this many lines that are a stride apart.
+OFFLOAD_INLINE void pace() { yieldEvery(8, Wait::Pace); }
+// Put in each loop that may be waiting for another thread.
+OFFLOAD_INLINE void spin() { yieldEvery(32, Wait::Spin); }
+
+// Put around stores through volatile pointers, for code that counts on a warp to move in step.
+OFFLOAD_INLINE void keepInStep(unsigned place) { combine(Wait::Converge, place, 0); }
+template <class T>
+OFFLOAD_INLINE T inStep(unsigned place, T value) {
+  keepInStep(place);
+  return value;
+}
+
+inline offload_abi::Index runningThread() { return fiber ? fiber->thread : offload_abi::Index{}; }
+
+static __thread const void* threadBody;
+
+// One fiber runs the same thread of every block. Only the x86-64 switch passes the arguments.
+template <class Body>
+__attribute__((flatten, noinline)) void runThreads(Fiber*, Fiber* self) {
+  if (!kPortableFibers) fiber = self;
+  if (fiber == nullptr) __builtin_unreachable();
+  for (;;) {
+    (*static_cast<const Body*>(threadBody))();
+    suspend(Wait::Exit);
+  }
+}
+
+__attribute__((noinline)) inline void runFibers(Work& work, void (*entry)(), const void* body) {
+  threadBody = body;
+  Fiber* const scheduler = work.host->startFibers(&work, entry, kPortableFibers);
+  for (Blocks blocks(work); blocks.advance();) {
+    while (Fiber* first = work.host->nextFibers(&work)) {
+      switchFibers(scheduler, first);
+    }
+  }
+}
+
+template <auto kernel, class... Parameters>
+struct Fibers {
+  static constexpr bool kUsesFibers = true;
+  static constexpr auto kCurrentThread = runningThread;
+
+  OFFLOAD_INLINE Fibers(Work& work, Parameters... arguments) {
+    const auto body = [=]() __attribute__((always_inline)) { kernel(arguments...); };
+    runFibers(work, reinterpret_cast<void (*)()>(runThreads<decltype(body)>), &body);
+  }
+};
+
+}  // namespace __offload
+
+OFFLOAD_INLINE void __syncthreads() { __offload::suspend(__offload::Wait::Barrier); }
+OFFLOAD_INLINE int __syncthreads_count(int predicate) {
+  return __offload::combine(__offload::Wait::CountingBarrier, 0, predicate != 0);
+}
+OFFLOAD_INLINE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+OFFLOAD_INLINE int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+OFFLOAD_INLINE void __nanosleep(unsigned) { __offload::suspend(__offload::Wait::Spin); }

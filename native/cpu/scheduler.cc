@@ -1,0 +1,185 @@
+#include "cpu/scheduler.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <new>
+
+#include "error.h"
+
+namespace offload::cpu {
+namespace {
+
+using offload_abi::Fiber;
+using offload_abi::kWarpSize;
+
+// A GPU thread's 512 KiB of local memory, and room for calls into the C library.
+constexpr size_t kStackBytes = size_t{512 + 64} << 10;
+// Each stack costs two of the 65,530 memory maps that Linux allows a process.
+constexpr uint32_t kMostStacks = 24 << 10;
+
+// Stacks that all began on a page boundary would compete for the same cache sets.
+size_t staggerOf(size_t thread) { return thread % 64 * 5 % 64 * 64; }
+
+class Stock {
+ public:
+  static Stock& instance() {
+    static Stock& stock = *new Stock;
+    return stock;
+  }
+
+  std::unique_ptr<Scheduler> take(uint32_t threads) {
+    uint32_t capacity = kWarpSize;
+    while (capacity < threads) capacity *= 2;
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      const auto fit = std::find_if(idle_.rbegin(), idle_.rend(),
+                                    [&](const auto& each) { return each->capacity() >= threads; });
+      if (fit != idle_.rend()) {
+        std::unique_ptr<Scheduler> found = std::move(*fit);
+        idle_.erase(std::next(fit).base());
+        return found;
+      }
+      for (const auto& tooSmall : idle_) stacks_ -= tooSmall->capacity();
+      idle_.clear();
+      if (stacks_ + capacity <= kMostStacks) break;
+      returned_.wait(lock);
+    }
+    auto made = std::make_unique<Scheduler>(capacity);
+    stacks_ += capacity;
+    idle_.reserve(stacks_ / kWarpSize);
+    return made;
+  }
+
+  void put(Scheduler* scheduler) {
+    const std::lock_guard lock(mutex_);
+    idle_.emplace_back(scheduler);
+    returned_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<std::unique_ptr<Scheduler>> idle_;
+  uint32_t stacks_ = 0;
+};
+
+}  // namespace
+
+void Scheduler::GiveBack::operator()(Scheduler* scheduler) const {
+  Stock::instance().put(scheduler);
+}
+
+Scheduler::Loan Scheduler::borrow(uint32_t threads) {
+  try {
+    return Loan(Stock::instance().take(threads).release());
+  } catch (const std::bad_alloc&) {
+    throw Error(Status::OutOfMemory, "The system refused memory for the stacks of a block of " +
+                                         std::to_string(threads) + " threads.");
+  }
+}
+
+Scheduler::Scheduler(uint32_t capacity)
+    : stacks_(kStackBytes, capacity),
+      fibers_(capacity + offload_abi::kLookAhead),
+      warps_(capacity / kWarpSize),
+      linked_(capacity / kWarpSize) {
+  for (uint32_t thread = 0; thread < capacity; thread++) {
+    fibers_[thread].lane = thread % kWarpSize;
+    fibers_[thread].lanes = &warps_[thread / kWarpSize].lanes();
+  }
+}
+
+Fiber* Scheduler::start(const offload_abi::Index& block, void (*entry)(), bool portable) {
+  if (portable && !contexts_) {
+    contexts_ = std::make_unique<platform::Contexts>(capacity() + 1);
+    caller_.context = contexts_->at(capacity());
+  }
+  threads_ = block.x * block.y * block.z;
+  warpCount_ = (threads_ + kWarpSize - 1) / kWarpSize;
+  running_ = 0;
+  offload_abi::Index index{0, 0, 0};
+  for (uint32_t thread = 0; thread < threads_; thread++) {
+    Fiber& fiber = fibers_[thread];
+    fiber.thread = index;
+    if (++index.x == block.x) {
+      index.x = 0;
+      if (++index.y == block.y) index = {0, 0, index.z + 1};
+    }
+    std::byte* const bottom = stacks_.start(thread);
+    std::byte* const top = stacks_.end(thread) - staggerOf(thread);
+    if (portable) fiber.context = contexts_->start(thread, entry, bottom, top - bottom);
+    fiber.instruction = reinterpret_cast<void*>(entry);
+    fiber.stack = top - sizeof(void*);  // as after a call
+    fiber.frame = nullptr;
+  }
+  return &caller_;
+}
+
+Fiber* Scheduler::next() {
+  if (running_ == 0) {
+    beginBlock();
+    return link();
+  }
+  for (uint32_t left = running_; left != 0; left &= left - 1) {
+    const unsigned index = lowestBit(left);
+    warps_[index].settle();
+    if (warps_[index].runnable() == 0) running_ &= ~(1U << index);
+  }
+  return running_ != 0 || leaveBarrier() ? link() : nullptr;
+}
+
+void Scheduler::beginBlock() {
+  for (uint32_t index = 0; index < warpCount_; index++) {
+    const uint32_t lanes = std::min(kWarpSize, threads_ - index * kWarpSize);
+    warps_[index].begin(0xffffffffU >> (kWarpSize - lanes));
+    running_ |= 1U << index;
+  }
+}
+
+// No thread can run. Those that have exited do not hold up the rest.
+bool Scheduler::leaveBarrier() {
+  unsigned count = 0;
+  for (uint32_t index = 0; index < warpCount_; index++) {
+    if (warps_[index].waiting() != 0) return false;
+    count += warps_[index].countAtBarrier();
+  }
+  for (uint32_t index = 0; index < warpCount_; index++) {
+    if (warps_[index].atBarrier() == 0) continue;
+    warps_[index].leaveBarrier(count);
+    running_ |= 1U << index;
+  }
+  return running_ != 0;
+}
+
+Fiber* Scheduler::link() {
+  Fiber* last = &caller_;
+  for (uint32_t left = running_; left != 0; left &= left - 1) {
+    const size_t index = lowestBit(left);
+    const uint32_t lanes = warps_[index].runnable();
+    Fiber* const fibers = &fibers_[index * kWarpSize];
+    if (lanes == linked_[index]) {
+      last->next = &fibers[lowestBit(lanes)];
+      last = &fibers[highestBit(lanes)];
+      continue;
+    }
+    linked_[index] = lanes;
+    for (uint32_t rest = lanes; rest != 0; rest &= rest - 1) {
+      last = last->next = &fibers[lowestBit(rest)];
+    }
+  }
+  last->next = &caller_;
+  return caller_.next;
+}
+
+std::optional<Scheduler::Deadlock> Scheduler::deadlock() const {
+  for (uint32_t index = 0; index < warpCount_; index++) {
+    const Warp& warp = warps_[index];
+    if (warp.waiting() == 0) continue;
+    const unsigned lane = lowestBit(warp.waiting());
+    return Deadlock{fibers_[index * kWarpSize + lane].thread, lane, warp.awaited()};
+  }
+  return std::nullopt;
+}
+
+}  // namespace offload::cpu

@@ -1,0 +1,48 @@
+// Memory that is fenced by addresses which fault.
+#pragma once
+
+#include <cstddef>
+
+namespace offload::platform {
+
+size_t pageBytes();
+
+// Address space that faults when it is touched, except where it has been opened.
+class AddressRange {
+ public:
+  // Throws std::bad_alloc.
+  explicit AddressRange(size_t bytes);
+  ~AddressRange();
+  AddressRange(const AddressRange&) = delete;
+  AddressRange& operator=(const AddressRange&) = delete;
+
+  std::byte* start() const { return start_; }
+  size_t size() const { return size_; }
+  // Both take whole pages. Newly opened ones hold zeros; closed ones go back to the system.
+  bool open(size_t offset, size_t bytes, bool preferHugePages = false) noexcept;
+  void close(size_t offset, size_t bytes) noexcept;
+
+ private:
+  std::byte* start_;
+  size_t size_;
+};
+
+// `count` areas of at least `bytes`, with kGuardBytes that fault on both sides of each.
+class GuardedPages {
+ public:
+  static constexpr size_t kGuardBytes = size_t{128} << 10;
+
+  // Throws std::bad_alloc.
+  explicit GuardedPages(size_t bytes, size_t count = 1);
+
+  std::byte* start(size_t index = 0) const { return end(index) - bytes_; }
+  std::byte* end(size_t index = 0) const {
+    return range_.start() + (index + 1) * (kGuardBytes + bytes_);
+  }
+
+ private:
+  size_t bytes_;
+  AddressRange range_;
+};
+
+}  // namespace offload::platform
