@@ -1,9 +1,18 @@
 // Runs tests against an instrumented addon: sanitize.js address|thread [vitest's arguments...]
+// With no arguments for vitest, it runs the tests that work the addon's queues and threads.
 import { execFileSync } from 'node:child_process';
 import { fail, run } from './project.js';
 import * as targets from './targets.js';
 
 const RUNTIMES = { address: 'libasan.so', thread: 'libtsan.so' };
+const USUAL_TESTS = [
+  'test/device/',
+  'test/memory/',
+  'test/threads/',
+  'test/cuda/copies',
+  'test/cuda/staging',
+  'test/examples/piscina',
+];
 
 const [sanitizer, ...args] = process.argv.slice(2);
 if (!Object.hasOwn(RUNTIMES, sanitizer)) {
@@ -17,7 +26,7 @@ const folder = targets.buildDeveloperAddon(sanitizer);
 const query = `-print-file-name=${RUNTIMES[sanitizer]}`;
 const runtime = execFileSync('g++', [query], { encoding: 'utf8' }).trim();
 
-run('vitest', ['run', ...args], {
+run('vitest', ['run', ...(args.length > 0 ? args : USUAL_TESTS)], {
   env: {
     // Node leaks at exit by design, and a CPU device handles its kernels' faults itself.
     ASAN_OPTIONS: 'detect_leaks=0:handle_segv=0:allocator_may_return_null=1',

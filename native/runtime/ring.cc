@@ -8,6 +8,7 @@ Ring::Ring(heap::Index next)
   header_.commands = index_ + static_cast<heap::Index>(sizeof(Header) / sizeof(int32_t));
   header_.next = next;
   header_.self = this;
+  script_order::release();
 }
 
 Position Ring::lastTransfer() const {
@@ -47,6 +48,7 @@ bool Ring::hasWaiterBy(Position position) const {
 }
 
 void Ring::complete(Position position) {
+  script_order::release();
   header_.completed = position;
   if (!hasWaiterBy(position)) return;
   const std::lock_guard lock(mutex_);

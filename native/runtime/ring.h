@@ -8,6 +8,7 @@
 
 #include "runtime/command.h"
 #include "runtime/heap.h"
+#include "runtime/script-order.h"
 
 namespace offload {
 
@@ -35,6 +36,7 @@ class Ring {
 
   // For the reader.
   const Command& commandAt(Position position) const {
+    script_order::acquire();
     return heap::at<Command>(header_.commands + static_cast<heap::Index>(position % kWords));
   }
   void complete(Position position);
