@@ -9,6 +9,7 @@ const enum Header {
   Epoch,
   Lost,
   FirstRing,
+  Shutdowns,
 }
 
 const enum Phase {
@@ -47,6 +48,11 @@ export class DeviceState {
   /** Counts starts. */
   get epoch(): number {
     return words[this.handle + Header.Epoch];
+  }
+
+  /** Counts those that have begun. */
+  get shutdowns(): number {
+    return words[this.handle + Header.Shutdowns];
   }
 
   get firstRing(): number {

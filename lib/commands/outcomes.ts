@@ -108,7 +108,8 @@ export class Outcomes {
   receive(reports: readonly Report[]): void {
     for (const report of reports) {
       if (report.failure === 0) this.#times.set(report.position, report.time);
-      else this.#failures.push(report);
+      // The failure of a whole batch is told after those of single commands in it.
+      else this.#failures.insert(report, (other) => reached(report.position, other.position));
     }
   }
 
@@ -143,15 +144,19 @@ export class Outcomes {
     return stray?.error;
   }
 
+  peekAtStray(upTo: number): OffloadError | undefined {
+    const stray = this.#stray;
+    if (stray === undefined || !reached(upTo, stray.position)) return undefined;
+    markHeard(stray);
+    return stray.error;
+  }
+
   #errorFor({ start, end, waiting }: Waiter): OffloadError | undefined {
     this.#leaveStray(start);
     const report = this.#takeFailures(end);
     const own = report && errorOf(report);
     if (waiting === Waiting.OwnAndStray) return this.takeStray() ?? own;
-    const stray = waiting === Waiting.PeekAtStray ? this.#stray : undefined;
-    if (stray === undefined || !reached(end, stray.position)) return own;
-    markHeard(stray);
-    return stray.error;
+    return waiting === Waiting.PeekAtStray ? this.peekAtStray(end) : own;
   }
 
   #leaveStray(upTo: number): void {

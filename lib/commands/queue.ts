@@ -47,7 +47,7 @@ export class CommandQueue {
   /** Blocks while the ring lacks room. It runs no user code, and is called with no lock held. */
   reserve(count: number): void {
     if (this.ring === 0) this.#open();
-    const needed = count + SPARE_WORDS;
+    const needed = Math.min(count + SPARE_WORDS, RING_WORDS);
     if (((this.#limit - tailOf(this.ring)) | 0) < needed) this.#makeRoom(needed);
   }
 
@@ -146,6 +146,7 @@ export class CommandQueue {
       this.ring = 0;
     } else {
       this.#watched = undefined;
+      forgetFinishedTransfers(this.ring);
       nativeQueues.unwatchQueue(thisThread, this.ring);
     }
   }

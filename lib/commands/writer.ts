@@ -32,6 +32,9 @@ export interface TransferSpec {
   readonly pitch: number;
 }
 
+/** A download of this only reports the poison that it meets. */
+export const NO_BYTES: TransferSpec = { device: 0, host: 0, bytes: 0, rows: 1, pitch: 0 };
+
 export interface LaunchSpec {
   readonly handle: number;
   readonly geometry: Int32Array;
@@ -114,7 +117,7 @@ export class CommandWriter {
     doubles[(command + Transfer.Rows) >> 1] = spec.rows;
     doubles[(command + Transfer.Pitch) >> 1] = spec.pitch;
     this.#lastTransfer = this.position;
-    widenTransferBounds(this.ring, spec.host, hostEndOf(spec));
+    if (spec.bytes !== 0) widenTransferBounds(this.ring, spec.host, hostEndOf(spec));
   }
 
   copy(

@@ -2,6 +2,7 @@
 import { capture } from '../kernels/arguments.js';
 import { Kernel, type KernelState, localModuleOf } from '../kernels/module.js';
 import { isPresent, mappedSpan } from '../mapping/lookup.js';
+import type { BoundGlobal } from '../mapping/permanent.js';
 import { notPresent } from '../mapping/table.js';
 import { ENTER, EXIT, UPDATE, type Usage } from '../mapping/usage.js';
 import { DeviceArray } from '../memory/device-array.js';
@@ -11,7 +12,7 @@ import { findHostView, type HostView, toHostView } from '../memory/host-view.js'
 import { Origin } from '../memory/pinned-table.js';
 import { parseRequest } from '../memory/request.js';
 import type { DeviceInfo } from '../native/devices.js';
-import { hasCode, invalidArgument, type OffloadError } from '../native/errors.js';
+import { hasCode, invalidArgument, OffloadError } from '../native/errors.js';
 import { Task } from '../native/task.js';
 import type * as api from '../types.js';
 import { defer, flush, flushAll } from './backlog.js';
@@ -134,6 +135,7 @@ export class Device implements api.Device {
 
   allocate<C extends api.ArrayType>(type: C, length: number, options?: unknown): Allocated<C> {
     const { allocations, issuer } = this.#runtime;
+    this.#runtime.issueDeferredShutdown();
     const span = allocations.allocate(parseRequest(type, length, options), issuer.queue.ring);
     return new AllocatedArray(span);
   }
@@ -179,6 +181,12 @@ export class Device implements api.Device {
     }
     // It is detached at once, so the calls that use it must be issued first.
     flushAll();
+    if (runtimes.some(({ deferredCalls }) => deferredCalls > 0)) {
+      throw new OffloadError(
+        'ERR_IN_USE',
+        "Deferred calls may still use this array, and a tool's callback cannot issue them. Free it later.",
+      );
+    }
     freeHostArray(runtime.transactions, host, deviceThatMaps);
   }
 
@@ -205,13 +213,19 @@ export class Device implements api.Device {
   async load(module: unknown): Promise<void> {
     const runtime = this.#runtime;
     const local = localModuleOf(module);
+    let globals: readonly BoundGlobal[] = [];
+    const advance = (): Task<void> | undefined => {
+      const step = local.advance(runtime, undefined);
+      if (step instanceof Task) return step;
+      ({ globals } = step);
+      return undefined;
+    };
     local.retain();
     await defer({
       devices: [runtime],
-      blocker: () => runtime.shutdownTask() ?? asTask(local.advance(runtime, undefined)),
-      // For the uploads of its globals.
+      blocker: () => runtime.shutdownTask() ?? advance(),
       issue: () =>
-        local.globals.size > 0 ? runtime.transactions.fence(runtime.awaited) : undefined,
+        globals.length > 0 ? runtime.permanent.awaitGlobals(runtime.awaited, globals) : undefined,
       finish: () => {
         local.release();
       },
@@ -219,7 +233,12 @@ export class Device implements api.Device {
   }
 
   shutdown(): Promise<void> {
-    return this.#runtime.inTurn(() => shutDown(this.#runtime));
+    const runtime = this.#runtime;
+    runtime.deferredShutdowns++;
+    return runtime.inTurn(() => {
+      runtime.deferredShutdowns--;
+      return shutDown(runtime);
+    });
   }
 
   #dataCall(usage: Usage, clauses: readonly unknown[]): Promise<void> {

@@ -10,6 +10,7 @@ import type { Runtime } from './runtime.js';
 export class QueueEvent implements api.QueueEvent {
   readonly #runtime: Runtime;
   readonly #queue: CommandQueue;
+  readonly #shutdowns: number;
   readonly #ring: number;
   readonly #position: number;
   /** Undefined until it is done, and NaN if the device failed to tell. */
@@ -17,15 +18,17 @@ export class QueueEvent implements api.QueueEvent {
 
   constructor(runtime: Runtime, issuer: Issuer) {
     const { transactions } = runtime;
-    let position = 0;
+    let [position, shutdowns] = [0, 0];
     const stamp = (): void => {
       position = transactions.writer.timestamp();
+      shutdowns = runtime.state.shutdowns;
     };
     void transactions.run(issuer, Command.Words, stamp, undefined);
     this.#runtime = runtime;
     this.#queue = issuer.queue;
     this.#ring = issuer.queue.ring;
     this.#position = position;
+    this.#shutdowns = shutdowns;
     const onDone = (time: number): void => {
       this.#time = time;
     };
@@ -35,6 +38,12 @@ export class QueueEvent implements api.QueueEvent {
   /** Makes the later work of a queue wait for an event. */
   static precede(value: unknown, runtime: Runtime, issuer: Issuer): void {
     const event = QueueEvent.#from('What a queue waits for', value);
+    if (event.#runtime.state.shutdowns !== event.#shutdowns) {
+      throw new OffloadError(
+        'ERR_STALE_HANDLE',
+        'This event is from before a shutdown, so its work is done. Record another.',
+      );
+    }
     const wait = (): void => {
       runtime.transactions.writer.after(event.#ring, event.#position);
     };
@@ -52,8 +61,13 @@ export class QueueEvent implements api.QueueEvent {
   }
 
   async wait(): Promise<void> {
-    await this.#queue.promise(this.#position, this.#position, Waiting.PeekAtStray);
-    this.#queue.poll();
+    if (this.done) {
+      // Its position may have wrapped round by now.
+      const failure = this.#queue.outcomes.peekAtStray(this.#position);
+      if (failure) throw failure;
+    } else {
+      await this.#queue.promise(this.#position, this.#position, Waiting.PeekAtStray);
+    }
   }
 
   elapsedSince(start: api.QueueEvent): number {

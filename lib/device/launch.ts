@@ -51,10 +51,10 @@ function issueLoaded(launch: Launch, issuer: Issuer, values: readonly unknown[])
   try {
     launch.shape.check(runtime.info, kernel);
     launch.pack(kernel, runtime.device, values, plan);
-    // Each pointer may also need its block cleared.
-    const { length } = kernel.slots;
-    const room =
-      plan.room + launchWords(kernel.argumentBytes, length) + (length + 1) * WORDS_PER_COMMAND;
+    const cells = kernel.slots.length + kernel.globals.length;
+    // A device array may need clearing first.
+    const others = (launch.arrayCount + 1) * WORDS_PER_COMMAND;
+    const room = plan.room + launchWords(kernel.argumentBytes, cells) + others;
     return runtime.transactions.run(issuer, room, draft, launch);
   } finally {
     plan.giveBack();

@@ -4,7 +4,7 @@ import { CommandQueue } from '../commands/queue.js';
 import { Kernel } from '../kernels/module.js';
 import { ENTER, EXIT, UPDATE } from '../mapping/usage.js';
 import { fill } from '../memory/fill.js';
-import type { Issuer } from '../memory/transactions.js';
+import type { Issued, Issuer } from '../memory/transactions.js';
 import { OffloadError } from '../native/errors.js';
 import type * as api from '../types.js';
 import { flush } from './backlog.js';
@@ -18,20 +18,24 @@ export class Queue implements api.Queue {
   readonly #runtime: Runtime;
   readonly #issuer: Issuer;
   readonly #claiming: Issuer;
-  #closed: Promise<void> | undefined;
+  /** How many the device had had. Undefined for the default queue, which survives them. */
+  readonly #shutdowns: number | undefined;
+  #isClosed = false;
 
   constructor(runtime: Runtime, queue: CommandQueue) {
     this.#runtime = runtime;
     this.#issuer = { queue, waiting: Waiting.No };
     this.#claiming = { queue, waiting: Waiting.OwnAndStray };
+    this.#shutdowns = queue === runtime.issuer.queue ? undefined : runtime.state.shutdowns;
   }
 
   /** Undefined if it was closed before. */
   protected static close(queue: Queue): Promise<void> | undefined {
-    if (queue.#closed) return undefined;
-    queue.#closed = queue.wait();
+    if (queue.#isClosed) return undefined;
+    queue.#isClosed = true;
+    const drained = queue.#runtime.transactions.fence(queue.#claiming);
     queue.#issuer.queue.close();
-    return queue.#closed;
+    return drained;
   }
 
   get device(): api.Device {
@@ -73,10 +77,11 @@ export class Queue implements api.Queue {
     QueueEvent.precede(event, this.#runtime, this.#turn());
   }
 
-  wait(): Promise<void> {
-    if (this.#closed) return rejection(closedError());
-    const fence = (): Promise<void> | undefined => this.#runtime.transactions.fence(this.#claiming);
-    return this.#isDefault ? this.#runtime.inTurn(fence) : Promise.resolve(fence());
+  async wait(): Promise<void> {
+    const fence = (): Issued => this.#runtime.transactions.fence(this.#claiming);
+    if (this.#shutdowns === undefined) return this.#runtime.inTurn(fence);
+    this.#turn();
+    return fence();
   }
 
   waitSync(): void {
@@ -90,15 +95,20 @@ export class Queue implements api.Queue {
     return 'Queue';
   }
 
-  get #isDefault(): boolean {
-    return this.#issuer.queue === this.#runtime.issuer.queue;
-  }
-
-  /** Device calls are on the default queue, so those that were deferred go first. */
   #turn(): Issuer {
-    if (this.#closed) throw closedError();
-    if (this.#runtime.deferredCalls > 0 && this.#isDefault) flush(this.#runtime);
-    return this.#issuer;
+    const runtime = this.#runtime;
+    if (this.#shutdowns === undefined) {
+      // Device calls are on the default queue, so those that were deferred go first.
+      if (runtime.deferredCalls > 0) flush(runtime);
+      return this.#issuer;
+    }
+    if (this.#isClosed) throw closedError();
+    runtime.issueDeferredShutdown();
+    if (this.#shutdowns === runtime.state.shutdowns) return this.#issuer;
+    throw new OffloadError(
+      'ERR_STALE_HANDLE',
+      'This queue is from before a shutdown. Create another.',
+    );
   }
 }
 
@@ -112,6 +122,7 @@ const forgotten = new FinalizationRegistry<CommandQueue>((queue) => {
 
 export class CreatedQueue extends Queue implements AsyncDisposable {
   constructor(runtime: Runtime) {
+    runtime.issueDeferredShutdown();
     const queue = new CommandQueue(runtime.state.handle);
     super(runtime, queue);
     forgotten.register(this, queue);

@@ -15,7 +15,7 @@ import { Work } from '../memory/work.js';
 import { type DeviceInfo, nativeDevices } from '../native/devices.js';
 import { resultOf, Task } from '../native/task.js';
 import type { Device, View } from '../types.js';
-import { type Backlogged, defer } from './backlog.js';
+import { type Backlogged, defer, flush } from './backlog.js';
 
 /** Every runtime of this thread. */
 export const runtimes: Runtime[] = [];
@@ -37,6 +37,7 @@ export class Runtime implements Home, Site, Backlogged, Lane {
   readonly awaited: Issuer;
   readonly claiming: Issuer;
   deferredCalls = 0;
+  deferredShutdowns = 0;
 
   constructor(device: Device, info: DeviceInfo) {
     this.device = device;
@@ -60,6 +61,11 @@ export class Runtime implements Home, Site, Backlogged, Lane {
   /** Whether a Device call would jump the backlog, or block the event loop, if issued now. */
   get mustDefer(): boolean {
     return this.deferredCalls > 0 || this.state.isStopping;
+  }
+
+  /** Before a call that takes no turn, and whose result that shutdown would sweep away. */
+  issueDeferredShutdown(): void {
+    if (this.deferredShutdowns > 0) flush(this);
   }
 
   /** The shutdown under way, if there is one. */

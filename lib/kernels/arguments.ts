@@ -7,6 +7,7 @@ import { DeviceArray, requireLive, type Span, wrongDevice } from '../memory/devi
 import type { ElementType } from '../memory/element-types.js';
 import { findHostView } from '../memory/host-view.js';
 import { describe, OffloadError } from '../native/errors.js';
+import { isLive } from '../shared/records.js';
 import type { Device } from '../types.js';
 import type { ScalarType } from './compiler.js';
 import { type LoadedKernel, MOST_ARGUMENT_BYTES, type Slot } from './loaded-kernel.js';
@@ -88,6 +89,10 @@ export class Arguments {
   readonly #arraySlots: Slot[] = [];
   #arrayCount = 0;
 
+  get arrayCount(): number {
+    return this.#arrayCount;
+  }
+
   /** Views and clauses go into the plan. */
   pack(kernel: LoadedKernel, device: Device, values: readonly unknown[], plan: Plan): void {
     const { slots } = kernel;
@@ -121,14 +126,18 @@ export class Arguments {
       const address = group === undefined ? start : start + group.shift;
       const isEmpty = group === undefined && plan.items[i].end === start;
       if (!this.#point(slot, isEmpty ? 0 : address)) throw misaligned(kernel, slot);
-      if (group !== undefined) this.#use(slot, group.block);
+      if (group !== undefined) this.#use(group.block, slot.isReadOnly);
     }
     for (let i = 0; i < this.#arrayCount; i++) {
       const span = this.#arrays[i] as Span;
       const slot = this.#arraySlots[i];
       requireLive(span);
       if (!this.#point(slot, span.bytes === 0 ? 0 : span.address)) throw misaligned(kernel, slot);
-      if (span.bytes !== 0) this.#use(slot, span.extent.block);
+      if (span.bytes !== 0) this.#use(span.extent.block, slot.isReadOnly);
+    }
+    // Nothing says which globals a kernel writes, and its failure must not spoil a constant table.
+    for (const { mapping, serial, block } of kernel.globals) {
+      if (isLive(mapping, serial)) this.#use(block, true);
     }
   }
 
@@ -185,9 +194,9 @@ export class Arguments {
     return (low & alignmentMask) === 0;
   }
 
-  #use(slot: Slot, block: number): void {
+  #use(block: number, isReadOnly: boolean): void {
     this.blocks[this.cellCount] = block;
-    this.cells[this.cellCount++] = slot.isReadOnly ? poisonCellOf(block) : -poisonCellOf(block);
+    this.cells[this.cellCount++] = isReadOnly ? poisonCellOf(block) : -poisonCellOf(block);
   }
 }
 

@@ -1,7 +1,7 @@
 // One module on one device, from a start to the next shutdown, as this thread sees it. The slow
 // work runs in one task at a time. Tools are told, and globals mapped, only between tasks, so a
 // callback that uses the module never re-enters one.
-import type { PermanentMappings } from '../mapping/permanent.js';
+import type { BoundGlobal, PermanentMappings } from '../mapping/permanent.js';
 import type { HostView } from '../memory/host-view.js';
 import type { Issuer, Transactions } from '../memory/transactions.js';
 import { hasCode, OffloadError, toOffloadError } from '../native/errors.js';
@@ -48,6 +48,8 @@ type Need = 'image' | `kernel ${string}` | `variable ${string}`;
 export class Load {
   readonly epoch: number;
   readonly site: Site;
+  /** Any of its kernels may use them. */
+  readonly globals: BoundGlobal[] = [];
   readonly #functions = new Map<string, FoundFunction>();
   readonly #module: Loadable;
   readonly #key: LoadKey;
@@ -130,7 +132,9 @@ export class Load {
     // First, since a tool hears of the upload before the call returns.
     this.#bound.set(name, host);
     try {
-      this.site.permanent.bindGlobal(this.site.issuer, this.epoch, name, host, variable);
+      const { permanent, issuer } = this.site;
+      const bound = permanent.bindGlobal(issuer, this.epoch, name, host, variable);
+      if (bound) this.globals.push(bound);
     } catch (error) {
       this.#bound.delete(name);
       throw error;

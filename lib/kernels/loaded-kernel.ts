@@ -1,4 +1,5 @@
 // A kernel as one device has it: its handle, its limits, and where each argument goes.
+import type { BoundGlobal } from '../mapping/permanent.js';
 import type { ElementType } from '../memory/element-types.js';
 import { type ScalarCodec, SCALARS } from '../memory/scalars.js';
 import { OffloadError } from '../native/errors.js';
@@ -36,18 +37,22 @@ function toSlot(parameter: Parameter, offset: number): Slot {
   };
 }
 
+type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals'>;
+
 export class LoadedKernel {
   readonly name: string;
   readonly info: FunctionInfo;
   /** The start of the device that it belongs to. */
   readonly epoch: number;
+  readonly globals: readonly BoundGlobal[];
   readonly slots: readonly Slot[];
   readonly argumentBytes: number;
 
-  constructor(name: string, info: FunctionInfo, epoch: number, parameters: readonly Parameter[]) {
+  constructor(name: string, info: FunctionInfo, load: LoadFacts, parameters: readonly Parameter[]) {
     this.name = name;
     this.info = info;
-    this.epoch = epoch;
+    this.epoch = load.epoch;
+    this.globals = load.globals;
     let end = 0;
     this.slots = parameters.map((parameter) => {
       const offset = Math.ceil(end / parameter.alignment) * parameter.alignment;

@@ -149,7 +149,7 @@ export class KernelState {
           `kernel('${this.name}', { params: ['int', 'const float*'] }).`,
       );
     }
-    const loaded = new LoadedKernel(this.name, info, load.epoch, parameters);
+    const loaded = new LoadedKernel(this.name, info, load, parameters);
     if (entry.parameters === undefined) loaded.checkAgainstImage();
     return loaded;
   }

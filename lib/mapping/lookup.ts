@@ -1,4 +1,5 @@
 // Questions about one view. They change nothing, and start no device.
+import { isDivided } from '../memory/block.js';
 import type { Home, Span } from '../memory/device-array.js';
 import { arrayClassOf } from '../memory/element-types.js';
 import type { HostView } from '../memory/host-view.js';
@@ -28,7 +29,7 @@ export function mappedSpan(home: Home, table: MappingTable, host: HostView): Spa
       record: mapping,
       serial: serialOf(mapping),
       block: blockOf(mapping),
-      bytes: endOf(mapping) - startOf(mapping),
+      bytes: isDivided(blockOf(mapping)) ? Infinity : endOf(mapping) - startOf(mapping),
       isMapping: true,
       name: nameOf(mapping),
       isFreed: false,

@@ -1,6 +1,6 @@
 // The memory and the copies that a group of clauses needs. All of it runs in a transaction.
 import { Flag } from '../commands/layout.js';
-import { addressOfBlock } from '../memory/block.js';
+import { addressOfBlock, isDivided } from '../memory/block.js';
 import { Access, type Work } from '../memory/work.js';
 import { isObserved } from '../tools/tools.js';
 import { type Stride, Want } from './clause.js';
@@ -83,7 +83,8 @@ export class Motion {
 
   #copyRun(group: Group, first: Item, end: number, isDownload: boolean): void {
     const { start } = first;
-    const overwrites = !isDownload && start === group.start && end === group.end;
+    const isWhole = start === group.start && end === group.end;
+    const overwrites = !isDownload && isWhole && !isDivided(group.block);
     this.#work.next.set(group.block, Access.Exclusive, start + group.shift, start, end - start);
     const flags = overwrites ? Flag.Overwrites : Flag.None;
     this.#work.transfer(isDownload, flags, first.host.view, shownName(group, first));

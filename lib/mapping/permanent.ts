@@ -1,15 +1,19 @@
 // Mappings that ignore counts: associations, and the globals of modules.
-import { Flag, WORDS_PER_COMMAND } from '../commands/layout.js';
+import { Flag, Opcode, WORDS_PER_COMMAND } from '../commands/layout.js';
+import { NO_BYTES } from '../commands/writer.js';
+import { poisonCellOf } from '../memory/block.js';
 import { checkLive, DeviceArray, requireLive, type Span } from '../memory/device-array.js';
 import { describeView, type HostView, toHostView } from '../memory/host-view.js';
-import type { Issuer } from '../memory/transactions.js';
+import type { Issued, Issuer } from '../memory/transactions.js';
 import { Access, type Work } from '../memory/work.js';
 import { OffloadError } from '../native/errors.js';
 import type { VariableInfo } from '../native/modules.js';
 import { Count, totalOf } from '../shared/holders.js';
 import { contains, isExactly } from '../shared/range-tree.js';
+import { isLive, serialOf } from '../shared/records.js';
 import { type Details, traced } from '../tools/operations.js';
 import {
+  blockOf,
   describeMapping,
   deviceAddressOf,
   isGlobal,
@@ -23,10 +27,11 @@ const invalid = (message: string): OffloadError =>
   new OffloadError('ERR_INVALID_ARGUMENT', message);
 
 function alreadyMapped(host: HostView, name: string | undefined, mapping: number): OffloadError {
+  const orElse = name === undefined ? '' : ', or await device.load(module) before mapping a global';
   return new OffloadError(
     'ERR_IN_USE',
     `There is already a mapping of ${describeMapping(mapping)}, which holds ` +
-      `${describeView(host, name)}. End that mapping first.`,
+      `${describeView(host, name)}. End that mapping first${orElse}.`,
   );
 }
 
@@ -47,6 +52,12 @@ const detailsOf = (host: HostView, span?: Span) => (): Details => ({
   ...(span && { name: span.extent.name, deviceAddress: BigInt(span.address) }),
 });
 
+export interface BoundGlobal {
+  readonly mapping: number;
+  readonly serial: number;
+  readonly block: number;
+}
+
 export class PermanentMappings {
   readonly #work: Work;
   readonly #table: MappingTable;
@@ -66,7 +77,7 @@ export class PermanentMappings {
     const link = (): void => {
       requireLive(span);
       if (host.require().isEmpty || this.#existing(host, undefined, address) !== 0) return;
-      transactions.pool.share(extent.block);
+      transactions.pool.share(extent.block, span.bytes !== extent.bytes);
       const mapping = this.#table.create(host, host.bufferId, extent.block, address, extent.name);
       this.#table.holders.add(mapping, Count.Permanent, [host.view, extent]);
     };
@@ -88,7 +99,7 @@ export class PermanentMappings {
   }
 
   /**
-   * Maps the view onto a variable and uploads it, unless another thread has. False if the device
+   * Maps the view onto a variable and uploads it, unless another thread has. Undefined if the device
    * has shut down since `epoch`.
    */
   bindGlobal(
@@ -97,13 +108,13 @@ export class PermanentMappings {
     name: string,
     host: HostView,
     { address, bytes }: VariableInfo,
-  ): boolean {
+  ): BoundGlobal | undefined {
     const { transactions } = this.#work;
     if (host.require(name).bytes !== bytes) {
       throw invalid(`The global "${name}" has ${bytes} bytes, but its view has ${host.bytes}.`);
     }
     this.#refuseManaged(host);
-    let isBound = false;
+    let bound: BoundGlobal | undefined;
     const bind = (): void => {
       if (transactions.state.store.generation !== epoch) return;
       let mapping = this.#existing(host.require(name), name, address);
@@ -111,13 +122,28 @@ export class PermanentMappings {
         const block = transactions.pool.standInForVariable();
         mapping = this.#table.create(host, host.bufferId, block, address, name);
         this.#work.next.set(block, Access.Exclusive, address, host.start, bytes);
-        this.#work.transfer(false, Flag.Overwrites, host.view, name);
+        // No caller is its own, so those that use the global hear if it fails.
+        this.#work.transfer(false, Flag.Overwrites | Flag.Quiet, host.view, name);
       }
       this.#table.holders.add(mapping, Count.Permanent, host.view);
-      isBound = true;
+      bound = { mapping, serial: serialOf(mapping), block: blockOf(mapping) };
     };
     void transactions.runIfRunning(issuer, WORDS_PER_COMMAND, bind, undefined);
-    return isBound;
+    return bound;
+  }
+
+  /** Settles after their uploads, and rejects if one failed. */
+  awaitGlobals(issuer: Issuer, globals: readonly BoundGlobal[]): Issued {
+    const { transactions } = this.#work;
+    const check = (): void => {
+      for (const { mapping, serial, block } of globals) {
+        if (!isLive(mapping, serial)) continue;
+        this.#work.acquire(block, Access.Shared);
+        transactions.writer.transfer(Opcode.Download, poisonCellOf(block), NO_BYTES);
+        this.#work.mark(block, Access.Shared);
+      }
+    };
+    return transactions.runIfRunning(issuer, globals.length * WORDS_PER_COMMAND, check, undefined);
   }
 
   unbindGlobal(host: HostView, { address }: VariableInfo): void {

@@ -24,8 +24,11 @@ export const enum Block {
   LastUse = 6,
   Next = 9,
   Users,
+  /** Once it is retired. */
   Stage,
-  Contents,
+  /** Until then: a mapping has only part of it, so no upload to that lifts its poison. */
+  IsDivided = Stage,
+  Contents = 12,
 }
 
 /** What the next command on a block must see to first. */
@@ -43,6 +46,7 @@ export const addressOfBlock = (block: number): number => doubles[(block + Block.
 export const sizeClassOfBlock = (block: number): number => words[block + Block.SizeClass];
 export const poisonCellOf = (block: number): number => block + Block.Poison;
 export const usersOf = (block: number): number => words[block + Block.Users];
+export const isDivided = (block: number): boolean => words[block + Block.IsDivided] !== 0;
 export const contentsOf = (block: number): Contents => words[block + Block.Contents];
 
 function isBusyElsewhere(use: number, ring: number): boolean {

@@ -2,6 +2,7 @@
 import { Flag, Opcode, WORDS_PER_COMMAND } from '../commands/layout.js';
 import { Waiting } from '../commands/outcomes.js';
 import { tailOf } from '../commands/ring.js';
+import { NO_BYTES } from '../commands/writer.js';
 import { invalidArgument, OffloadError } from '../native/errors.js';
 import { nativeMemory } from '../native/memory.js';
 import { type Details, traced } from '../tools/operations.js';
@@ -184,7 +185,7 @@ function copyThroughHost(caller: Lane, to: Lane, target: Span, from: Lane, sourc
   void step(to, false, half(to, target, false, overwriteFlagOf(target) | Flag.Quiet));
   return step(caller, true, () => {
     const { transactions } = caller.work;
-    const onlyTheRelay = { device: 0, host: host + bytes, bytes: 0, rows: 1, pitch: 0 };
+    const onlyTheRelay = { ...NO_BYTES, host: host + bytes };
     transactions.writer.transfer(Opcode.Download | Flag.Relayed, 0, onlyTheRelay);
     transactions.keepAlive(relay, 0);
   });

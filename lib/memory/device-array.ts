@@ -19,6 +19,7 @@ export interface Extent {
   readonly serial: number;
   /** Zero if it is empty. */
   readonly block: number;
+  /** What a command must write to lift the poison of the block. */
   readonly bytes: number;
   readonly isMapping: boolean;
   readonly name: string | undefined;

@@ -70,7 +70,12 @@ export function toArrayClass(type: unknown): ArrayClass {
     type === Buffer ? wrapInBuffer : (buffer: ArrayBuffer): View => new (type as ArrayType)(buffer);
   const isArrayType =
     typeof type === 'function' && typeof (type as ArrayType).BYTES_PER_ELEMENT === 'number';
-  const sample = isArrayType ? wrap(new ArrayBuffer(0)) : undefined;
+  let sample: unknown;
+  try {
+    if (isArrayType) sample = wrap(new ArrayBuffer(0));
+  } catch {
+    // It is refused below.
+  }
   if (!ArrayBuffer.isView(sample)) {
     throw invalidArgument('The type', 'a typed array class, such as Float32Array', type);
   }

@@ -130,8 +130,28 @@ export function pin(home: Transactions, view: unknown): void {
   });
 }
 
-/** Views whose memory a driver still has pinned. */
-const unpinning = new Set<View>();
+/** By device: the views whose memory its driver may still have pinned. */
+const unpinning = new Map<number, View[]>();
+
+/** One job at a time serves any number of views. */
+async function keepUntilUnpinned(device: number, view: View): Promise<void> {
+  const waiting = unpinning.get(device);
+  if (waiting !== undefined) {
+    waiting.push(view);
+    return;
+  }
+  const views = [view];
+  unpinning.set(device, views);
+  try {
+    while (views.length > 0) {
+      const covered = views.length;
+      await nativeDevices.releasesDone(device).done;
+      views.splice(0, covered);
+    }
+  } finally {
+    unpinning.delete(device);
+  }
+}
 
 export function unpin(home: Transactions, view: unknown): void {
   const host = toHostView('What is unpinned', view);
@@ -139,9 +159,7 @@ export function unpin(home: Transactions, view: unknown): void {
   if (!host.refresh() && host.isEmpty) host.require();
   traced('unpin', home.device, detailsOf(host), () => {
     const device = host.isEmpty ? 0 : home.pinned.unpin(host);
-    if (device === 0) return;
-    unpinning.add(host.view);
-    void nativeDevices.releasesDone(device).done.then(() => unpinning.delete(host.view));
+    if (device !== 0) void keepUntilUnpinned(device, host.view);
   });
 }
 

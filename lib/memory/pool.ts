@@ -10,6 +10,7 @@ import {
   Contents,
   contentsOf,
   forgetUses,
+  isDivided,
   isFreeFor,
   NOT_POOLED,
   pendingUsesOf,
@@ -101,7 +102,8 @@ export class Pool {
     if (contentsOf(block) !== contents) this.#store.log.set(block + Block.Contents, contents);
   }
 
-  share(block: number): void {
+  share(block: number, isInPart: boolean): void {
+    if (isInPart) this.#store.log.set(block + Block.IsDivided, 1);
     this.#store.log.set(block + Block.Users, usersOf(block) + 1);
   }
 
@@ -112,8 +114,8 @@ export class Pool {
     else this.#put(block);
   }
 
-  /** Hands every pooled block back to the driver, each after its last use. It commits. */
-  empty(): void {
+  /** Hands every pooled block back to the driver, each after its last use. It commits, and returns a function that waits for that. */
+  empty(): () => void {
     const { log } = this.#store;
     for (let sizeClass = 0; sizeClass < SIZE_CLASSES; sizeClass++) {
       const first = this.#firstOfClass + sizeClass;
@@ -125,7 +127,7 @@ export class Pool {
         this.#store.commit();
       }
     }
-    this.sweep();
+    return this.#retired.sweepAndWatch();
   }
 
   /** It commits. */
@@ -159,6 +161,7 @@ export class Pool {
   #put(block: number): void {
     const { log } = this.#store;
     const sizeClass = sizeClassOfBlock(block);
+    if (isDivided(block)) log.set(block + Block.IsDivided, 0);
     log.set(block + Block.Next, words[this.#firstOfClass + sizeClass]);
     log.set(this.#firstOfClass + sizeClass, block);
     log.addToDouble(this.#pooledBytes, bytesOfClass(sizeClass));

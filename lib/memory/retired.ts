@@ -1,6 +1,8 @@
 // Memory on its way back to the driver. Handing it over cannot be rolled back, so that follows the
 // commit; and native code marks the record as it takes over, so it happens exactly once.
+import { nativeThreads } from '../native/threads.js';
 import { words } from '../shared/heap.js';
+import { isLive, serialOf } from '../shared/records.js';
 import type { Store } from '../shared/store.js';
 
 /** native/binding/memory.cc has the same values. */
@@ -29,6 +31,7 @@ export class RetiredList {
     this.#store = store;
     this.#kind = kind;
     this.#first = store.claimFields(1);
+    store.afterDeaths(() => this.sweep());
   }
 
   add(record: number): void {
@@ -56,5 +59,18 @@ export class RetiredList {
       }
     }
     return going;
+  }
+
+  /** As `sweep`. The result is called with no lock held, and blocks until all of those are gone. */
+  sweepAndWatch(): () => void {
+    const going = this.sweep().map((record) => ({ record, serial: serialOf(record) }));
+    return () => {
+      for (const { record, serial } of going) {
+        const stage = record + this.#kind.stageField;
+        while (Atomics.load(words, stage) === Stage.Releasing && isLive(record, serial)) {
+          nativeThreads.waitForChange(stage, Stage.Releasing);
+        }
+      }
+    };
   }
 }

@@ -1,6 +1,5 @@
 // Gets from the driver the blocks that the pool lacked. Driver calls can block, so no lock is held.
 import type { DeviceState } from '../commands/device-state.js';
-import { nativeDevices } from '../native/devices.js';
 import { hasCode, OffloadError } from '../native/errors.js';
 import { nativeMemory } from '../native/memory.js';
 import { Block } from './block.js';
@@ -72,15 +71,15 @@ export class Supplier {
 
   /** Pools what did arrive. True if memory was short and there is reason to try again. */
   #recover(isShort: boolean, obtained: number, shortage: Shortage): boolean {
-    const isWorthIt = this.#state.ifRunning(() => {
+    const waitForFrees = this.#state.ifRunning(() => {
       this.receiveArrivals();
       const canGain = shortage.timesEmptied === 0 || this.#pool.pooledBytes > obtained;
-      if (!isShort || !canGain || shortage.timesEmptied++ === MOST_EMPTYINGS) return false;
-      this.#pool.empty();
-      return true;
+      return isShort && canGain && shortage.timesEmptied++ < MOST_EMPTYINGS && this.#pool.empty();
     });
-    if (isWorthIt === true) nativeDevices.releasesDone(this.#state.handle).wait();
-    return isWorthIt ?? isShort;
+    // A shutdown has freed everything.
+    if (waitForFrees === undefined) return isShort;
+    if (waitForFrees !== false) waitForFrees();
+    return waitForFrees !== false;
   }
 
   #outOfMemory(bytes: number): OffloadError {

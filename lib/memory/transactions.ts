@@ -96,7 +96,8 @@ export class Transactions {
 
   #start(): void {
     const start = (): void => {
-      nativeDevices.startDevice(this.state.handle);
+      do nativeDevices.startDevice(this.state.handle);
+      while (this.state.isStopping);
     };
     // A tool that uses the device as it hears of the start must not hear of it again.
     if (this.#isStarting) {
@@ -151,8 +152,11 @@ export class Transactions {
   }
 
   #unlock(): void {
-    if (this.#hasCopies) this.pinned.endCopies();
-    this.state.store.unlock();
+    try {
+      if (this.#hasCopies) this.pinned.endCopies();
+    } finally {
+      this.state.store.unlock();
+    }
     if (this.warnings.length === 0) return;
     for (const message of this.warnings.splice(0)) warn('ERR_DETACHED', message);
   }

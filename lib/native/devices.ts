@@ -14,7 +14,7 @@ interface Devices {
   openBackend(kind: string, library: string, count: number, memoryLimit: number): DeviceInfo[];
   /** The handles of the devices that any thread has opened. */
   openDeviceHandles(): number[];
-  /** Blocks while the device starts or shuts down. */
+  /** Blocks while the device starts. It may give up while the device shuts down. */
   startDevice(device: number): void;
   /** The caller holds the device's lock. */
   beginShutdown(device: number): void;

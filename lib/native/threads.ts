@@ -12,8 +12,8 @@ interface Threads {
   allocateWords(count: number): number;
   /** The same words for every thread that asks for `name`. */
   namedWords(name: string, count: number): number;
-  /** Takes the lock from an owner that is dead, or is the caller itself. */
-  lockSlowly(word: number, thread: number): void;
+  /** Takes the lock from an owner that is dead, or is the caller itself. False if it must be called again. */
+  lockSlowly(word: number, thread: number): boolean;
   wakeLockWaiter(word: number): void;
   /** Blocks for a few milliseconds at most, while `word` holds `value`. */
   waitForChange(word: number, value: number): void;

@@ -8,9 +8,8 @@ const OWNED = thisThread << 1;
 const CONTENDED = 1;
 
 export function lock(word: number): void {
-  if (Atomics.compareExchange(words, word, 0, OWNED) !== 0) {
-    nativeThreads.lockSlowly(word, thisThread);
-  }
+  if (Atomics.compareExchange(words, word, 0, OWNED) === 0) return;
+  while (!nativeThreads.lockSlowly(word, thisThread));
 }
 
 export function holdsLock(word: number): boolean {

@@ -48,6 +48,7 @@ export class Store {
   tenant = 0;
   readonly #header: number;
   readonly #releasers = new Map<Kind, (record: number) => void>();
+  readonly #afterDeaths: (() => void)[] = [];
   #tenantGeneration = -1;
   #fieldsUsed = FIELDS;
 
@@ -72,6 +73,11 @@ export class Store {
     this.#releasers.set(kind, release);
   }
 
+  /** For work that a thread does just after a commit, and may die before. */
+  afterDeaths(finish: () => void): void {
+    this.#afterDeaths.push(finish);
+  }
+
   /** Call it inside the `try` whose `finally` unlocks. */
   lock(): void {
     this.lockUnopened();
@@ -94,10 +100,14 @@ export class Store {
   /** Undoes whatever was not committed. Does nothing if this thread does not hold the lock. */
   unlock(): void {
     if (!holdsLock(this.#header + Header.Lock)) return;
-    if (!this.log.isClean) this.log.rollBack();
-    this.records.settle();
-    this.kept.settle(this.tenant);
-    unlock(this.#header + Header.Lock);
+    try {
+      if (!this.log.isClean) this.log.rollBack();
+      this.records.settle();
+      this.kept.settle(this.tenant);
+    } finally {
+      // After a stack overflow there may be no room to roll back. The next owner then does.
+      unlock(this.#header + Header.Lock);
+    }
   }
 
   /** Runs `body` under the lock, and commits unless it throws. */
@@ -175,6 +185,7 @@ export class Store {
       this.records.destroy(tenant);
       this.commit();
     }
+    for (const finish of this.#afterDeaths) finish();
     words[this.#header + Header.DeathsSeen] = deaths;
   }
 

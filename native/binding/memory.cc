@@ -56,7 +56,7 @@ void releaseBlock(Call call) {
   heap::word(stage) = kReleasing;
   device.janitor().schedule(std::move(uses), [activation, address = toSize(call[1]), stage] {
     activation->free(address);
-    heap::word(stage) = kReleased;
+    setStage(stage, kReleased);
   });
 }
 

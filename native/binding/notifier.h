@@ -9,7 +9,8 @@
 
 namespace offload::binding {
 
-// Calls a JavaScript function from any thread, and does nothing once that function's thread is gone.
+// Calls a JavaScript function from any thread, and does nothing once that function's thread is
+// gone.
 class Notifier {
  public:
   // `onClosed` runs on the JavaScript thread, after close() or as that thread ends.

@@ -7,6 +7,9 @@ namespace {
 
 using States = std::map<threads::Id, std::unique_ptr<ThreadState>>;
 
+constexpr std::chrono::milliseconds kPoll{10};
+constexpr std::chrono::milliseconds kGrace{3000};
+
 }  // namespace
 
 ThreadState& ThreadState::attach(Napi::Env env, const Napi::Function& onCollected) {
@@ -36,10 +39,24 @@ ThreadState::~ThreadState() {
   threads::markEnded(id_);
   // The thread may have died between publishing a command and waking the reader.
   for (const auto& [ring, open] : queues_) open.queue->ring().wakeReader();
-  for (const auto& [ring, open] : queues_) {
-    open.queue->waitForTransfers();
-    open.queue->close();
+
+  // The thread's memory goes next. But a kernel may never end, and must not hold up an exit.
+  if (!waitForTransfers(threads::processExiting() ? kPoll : kGrace)) {
+    for (const auto& [ring, open] : queues_) open.queue->cancelTransfers();
+    while (!waitForTransfers(kGrace) && !threads::processExiting()) {
+    }
   }
+  for (const auto& [ring, open] : queues_) open.queue->close();
+}
+
+bool ThreadState::waitForTransfers(std::chrono::milliseconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  for (const auto& [ring, open] : queues_) {
+    while (!open.queue->waitForTransfers(kPoll)) {
+      if (std::chrono::steady_clock::now() > deadline) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace offload::binding

@@ -2,6 +2,7 @@
 
 #include <napi.h>
 
+#include <chrono>
 #include <map>
 #include <memory>
 
@@ -36,6 +37,8 @@ class ThreadState {
   std::map<heap::Index, OpenQueue>& queues() { return queues_; }
 
  private:
+  bool waitForTransfers(std::chrono::milliseconds timeout);
+
   threads::Id id_ = threads::add();
   std::shared_ptr<Notifier> collected_;
   std::map<heap::Index, OpenQueue> queues_;

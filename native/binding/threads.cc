@@ -34,7 +34,9 @@ Napi::Value namedWords(Call call) {
   return fromInt(call.Env(), heap::named(toString(call[0]), toInt(call[1])));
 }
 
-void lockSlowly(Call call) { threads::lock(toInt(call[0]), toInt(call[1])); }
+Napi::Value lockSlowly(Call call) {
+  return Napi::Boolean::New(call.Env(), threads::lock(toInt(call[0]), toInt(call[1])));
+}
 
 void wakeLockWaiter(Call call) { threads::wakeLockWaiter(toInt(call[0])); }
 

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/threads.h"
+
 namespace offload {
 namespace {
 
@@ -35,6 +37,7 @@ std::unique_ptr<Backend> openBackend(const std::string& kind, const BackendOptio
 void open(Opened& opened, const std::string& kind, const BackendOptions& options) {
   try {
     opened.backend = openBackend(kind, options);
+    threads::watchForExit();
     const std::lock_guard lock(registry().devicesMutex);
     for (uint32_t ordinal = 0; ordinal < opened.backend->devices().size(); ordinal++) {
       registry().devices.push_back(std::make_unique<Device>(*opened.backend, ordinal));

@@ -1,5 +1,7 @@
 #include "runtime/device.h"
 
+#include <algorithm>
+#include <chrono>
 #include <string>
 #include <utility>
 
@@ -31,10 +33,8 @@ Device::Device(Backend& backend, uint32_t ordinal)
 void Device::start() {
   const std::lock_guard starting(startMutex_);
   // Only a start leaves the stopped state, so this holds once it has been seen.
-  while (header_.state != kStopped) {
-    if (header_.state == kRunning) return;
-    shutdownOver().wait();
-  }
+  if (header_.state == kStopping) shutdownOver().wait_for(std::chrono::milliseconds(50));
+  if (header_.state != kStopped) return;
   auto activation =
       std::make_shared<Activation>(noticingLoss([&] { return backend_.start(ordinal_); }));
   const std::lock_guard lock(mutex_);
@@ -50,6 +50,7 @@ void Device::beginShutdown() {
   std::shared_future<void> over = task->get_future();
   platform::startThread("offload-stop", [task] { (*task)(); });
   shutdownOver_ = std::move(over);
+  header_.shutdowns++;
   header_.state = kStopping;
 }
 
@@ -123,13 +124,23 @@ std::vector<Queue*> Device::queues() {
   return all;
 }
 
-std::vector<Event> Device::pendingWork(Position (Ring::*end)() const) {
+std::vector<Event> Device::pendingWork() {
   std::vector<Event> events;
   for (Queue* queue : queues()) {
     Ring& ring = queue->ring();
-    const Position position = (ring.*end)();
-    if (ring.isPending(position)) events.push_back({&ring, position});
+    const Position tail = ring.tail();
+    if (ring.isPending(tail)) events.push_back({&ring, tail});
   }
+  return events;
+}
+
+std::vector<Event> Device::pendingTransfers(Address host, uint64_t bytes) {
+  std::vector<Event> events = pendingWork();
+  const auto isUnrelated = [&](const Event& event) {
+    return !event.ring->mayTransfer(host, bytes);
+  };
+  events.erase(std::remove_if(events.begin(), events.end(), isUnrelated), events.end());
+  for (Event& event : events) event.position = event.ring->lastTransfer();
   return events;
 }
 

@@ -26,7 +26,8 @@ class Device {
   const DeviceInfo& info() const { return backend_.devices()[ordinal_]; }
   Janitor& janitor() { return janitor_; }
 
-  // Blocks while another thread starts the device, or while it shuts down.
+  // Blocks while another thread starts the device. It gives up if a shutdown takes long, which lets
+  // a blocked worker be terminated.
   void start();
   // The caller holds the device's table lock, so no command is published after this. Returns at
   // once: the rest does not depend on the caller staying alive.
@@ -57,8 +58,9 @@ class Device {
   }
 
   Queue& openQueue(const std::function<void()>& notify);
-  // Each queue's pending work: all of it, or as far as `end` says.
-  std::vector<Event> pendingWork(Position (Ring::*end)() const = &Ring::tail);
+  std::vector<Event> pendingWork();
+  // As far as the last transfer of each queue that may touch those host bytes.
+  std::vector<Event> pendingTransfers(Address host, uint64_t bytes);
 
  private:
   enum State : int32_t { kStopped, kRunning, kStopping };
@@ -69,6 +71,7 @@ class Device {
     std::atomic<int32_t> epoch;  // counts starts
     std::atomic<failures::Id> lost;
     std::atomic<heap::Index> firstRing;
+    std::atomic<int32_t> shutdowns;
     Device* self;
   };
 

@@ -85,6 +85,14 @@ failures::Id execute(const Command& command, Stream& stream) {
   }
 }
 
+void cancel(const TransferCommand& command) {
+  if (command.opcode != Opcode::Upload) return;
+  const Error error(Status::StaleHandle,
+                    "This data was never uploaded: the thread that queued the upload ended while "
+                    "earlier work still held it up. Upload it again.");
+  setPoison(command.cell, failures::add(error));
+}
+
 void poisonOutputs(const Command& command, failures::Id failure) {
   switch (command.opcode) {
     case Opcode::Upload:

@@ -13,4 +13,7 @@ failures::Id execute(const Command& command, Stream& stream);
 
 void poisonOutputs(const Command& command, failures::Id failure);
 
+// Skips a transfer whose host memory is gone.
+void cancel(const TransferCommand& command);
+
 }  // namespace offload

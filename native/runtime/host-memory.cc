@@ -63,11 +63,12 @@ void release(Device& device, Address address, std::function<void()> done) {
   }
 
   // Only transfers reach pinned memory, but any kernel may reach managed memory.
-  const auto end =
-      entry.mapped().allocatedAs == MemoryKind::Managed ? &Ring::tail : &Ring::lastTransfer;
+  const bool isManaged = entry.mapped().allocatedAs == MemoryKind::Managed;
   std::vector<Event> uses;
   for (Device* user : openDevices()) {
-    for (const Event& event : user->pendingWork(end)) uses.push_back(event);
+    const std::vector<Event> events =
+        isManaged ? user->pendingWork() : user->pendingTransfers(address, entry.mapped().bytes);
+    uses.insert(uses.end(), events.begin(), events.end());
   }
   auto action = [holding = std::move(entry.mapped()), address, done = std::move(done)] {
     if (holding.allocatedAs) {

@@ -28,6 +28,7 @@ bool Queue::tryOpen(std::function<void()> notify) {
   notify_ = std::move(notify);
   watching_ = false;
   closing_ = false;
+  transfersCancelled_ = false;
   try {
     platform::startThread("offload-queue", [this] { run(); });
   } catch (...) {
@@ -54,17 +55,9 @@ std::vector<Report> Queue::takeReports() {
   return std::exchange(reports_, {});
 }
 
-void Queue::waitForTransfers() {
-  constexpr std::chrono::milliseconds kPoll{10};
-  constexpr int kPollsAtExit = 200;
-  const Position last = ring_.lastTransfer();
-  int pollsLeft = kPollsAtExit;
-  while (!ring_.waitFor(last, kPoll)) {
-    if (!threads::processExiting()) continue;
-    // A kernel may never end, so an exit waits only for a transfer that has begun.
-    abandoned_ = true;
-    if (!batchHasTransfer_ || --pollsLeft == 0) return;
-  }
+bool Queue::waitForTransfers(std::chrono::milliseconds timeout) {
+  const bool areDone = ring_.waitFor(ring_.lastTransfer(), timeout);
+  return areDone || (transfersCancelled_ && !batchHasTransfer_);
 }
 
 void Queue::dropStream() {
@@ -73,13 +66,11 @@ void Queue::dropStream() {
   context_.reset();
 }
 
-bool Queue::mustStop() const { return abandoned_ || threads::processExited(); }
-
 void Queue::run() {
   for (;;) {
     const bool closing = closing_;
     runPublished();
-    if (mustStop()) return;
+    if (threads::processExited()) return;
     if (closing) break;
     ring_.sleep(!lastWasAwaited_, closing_);
   }
@@ -97,7 +88,7 @@ void Queue::runPublished() {
     const bool leavesTransfers = command.opcode == Opcode::Launch && batchHasTransfer_;
     if (leavesTransfers || command.opcode == Opcode::Wait) finishBatch(position);
     if (isTransfer(command)) batchHasTransfer_ = true;
-    if (mustStop()) return;
+    if (threads::processExited()) return;
 
     position += command.words;
     lastWasAwaited_ = command.has(Command::kAwaited);
@@ -119,6 +110,11 @@ void Queue::runCommand(const Command& command, Position end) {
     return;
   }
 
+  if (transfersCancelled_ && isTransfer(command)) {
+    cancel(command.as<TransferCommand>());
+    return;
+  }
+
   failures::Id failure = device_.lost();
   try {
     if (failure == 0 && command.opcode == Opcode::Timestamp) {
@@ -130,6 +126,8 @@ void Queue::runCommand(const Command& command, Position end) {
     }
   } catch (const std::exception&) {
     failure = device_.recordFailure(currentError());
+    // A timestamp synchronizes, so it may be the one to hear of an earlier command's failure.
+    if (command.opcode == Opcode::Timestamp) failBatch(end - command.words, failure);
   }
   if (failure != 0) fail(command, end, failure);
 }
@@ -139,13 +137,7 @@ void Queue::finishBatch(Position end) {
     try {
       stream_->synchronize();
     } catch (const std::exception&) {
-      // The driver cannot say which command it was.
-      const failures::Id failure = device_.recordFailure(currentError());
-      for (Position position = ring_.completed(); position != end;) {
-        const Command& command = ring_.commandAt(position);
-        position += command.words;
-        if (command.opcode != Opcode::Nothing) fail(command, position, failure);
-      }
+      failBatch(end, device_.recordFailure(currentError()));
     }
   }
   batchHasTransfer_.store(false, std::memory_order_release);
@@ -153,7 +145,20 @@ void Queue::finishBatch(Position end) {
   notifyIfDue();
 }
 
+// The driver cannot say which command it was.
+void Queue::failBatch(Position end, failures::Id failure) {
+  for (Position position = ring_.completed(); position != end;) {
+    const Command& command = ring_.commandAt(position);
+    position += command.words;
+    if (command.opcode != Opcode::Nothing) fail(command, position, failure);
+  }
+}
+
 void Queue::fail(const Command& command, Position end, failures::Id failure) {
+  if (transfersCancelled_ && isTransfer(command)) {
+    cancel(command.as<TransferCommand>());
+    return;
+  }
   poisonOutputs(command, failure);
   if (!command.has(Command::kQuiet)) report({end, failure, 0});
 }

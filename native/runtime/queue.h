@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -36,17 +37,19 @@ class Queue {
   // Asks for one notification, once `position` is done.
   void watch(Position position);
   std::vector<Report> takeReports();
-  // Blocks until no command can touch the host memory of the thread that wrote it.
-  void waitForTransfers();
+  // True once no command can touch the host memory of the thread that wrote it.
+  bool waitForTransfers(std::chrono::milliseconds timeout);
+  // Those that have not begun never will.
+  void cancelTransfers() { transfersCancelled_ = true; }
   // The ring has drained.
   void dropStream();
 
  private:
-  bool mustStop() const;
   void run();
   void runPublished();
   void runCommand(const Command& command, Position end);
   void finishBatch(Position end);
+  void failBatch(Position end, failures::Id failure);
   void fail(const Command& command, Position end, failures::Id failure);
   void report(const Report& report);
   void notifyIfDue();
@@ -56,7 +59,7 @@ class Queue {
   Ring ring_;
   std::atomic<bool> inUse_{false};
   std::atomic<bool> closing_{false};
-  std::atomic<bool> abandoned_{false};
+  std::atomic<bool> transfersCancelled_{false};
   std::atomic<bool> watching_{false};
   std::atomic<Position> watched_{0};
   std::atomic<bool> batchHasTransfer_{false};

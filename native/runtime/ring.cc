@@ -18,6 +18,11 @@ Position Ring::lastTransfer() const {
   return last - end <= kWords ? end : last;
 }
 
+bool Ring::mayTransfer(Address host, uint64_t bytes) const {
+  return static_cast<double>(host)<header_.transfersHigh&& static_cast<double>(host + bytes)>
+      header_.transfersLow;
+}
+
 bool Ring::isPending(Position position) const {
   const Position done = completed();
   return position - done - 1 < tail() - done;

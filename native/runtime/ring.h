@@ -28,6 +28,8 @@ class Ring {
   Position completed() const { return header_.completed; }
   // The end of the last published command that touches host memory.
   Position lastTransfer() const;
+  // False only if no pending transfer touches those host bytes.
+  bool mayTransfer(Address host, uint64_t bytes) const;
   bool isPending(Position position) const;
   // False if it timed out.
   bool waitFor(Position position, std::chrono::milliseconds timeout);

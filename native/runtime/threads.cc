@@ -47,28 +47,29 @@ bool isAlive(Id thread) {
   return registry().alive.count(thread) != 0;
 }
 
-void lock(heap::Index word, Id thread) {
+bool lock(heap::Index word, Id thread) {
   platform::Word& state = heap::word(word);
-  for (;;) {
-    int32_t seen = state;
-    const Id owner = seen >> 1;
-    // No user code runs under a lock, so a thread that finds its own id abandoned it.
-    if (owner == 0 || owner == thread || !isAlive(owner)) {
-      if (state.compare_exchange_strong(seen, thread << 1 | kContended)) return;
-    } else if (state.compare_exchange_strong(seen, seen | kContended)) {
-      platform::waitOn(state, seen | kContended, kOwnerCheck);
-    }
+  int32_t seen = state;
+  const Id owner = seen >> 1;
+  // No user code runs under a lock, so a thread that finds its own id abandoned it.
+  if (owner == 0 || owner == thread || !isAlive(owner)) {
+    return state.compare_exchange_strong(seen, thread << 1 | kContended);
   }
+  if (state.compare_exchange_strong(seen, seen | kContended)) {
+    platform::waitOn(state, seen | kContended, kOwnerCheck);
+  }
+  return false;
 }
 
 void wakeLockWaiter(heap::Index word) { platform::wakeOne(heap::word(word)); }
 
-void markProcessExiting() {
-  // Registered last, so it runs before any driver's own handler.
-  if (!exiting.exchange(true)) static_cast<void>(std::atexit([] { exited = true; }));
+void markProcessExiting() { exiting = true; }
+bool processExiting() { return exiting; }
+
+void watchForExit() {
+  static_cast<void>(std::atexit([] { exited = true; }));
 }
 
 bool processExited() { return exited; }
-bool processExiting() { return exiting; }
 
 }  // namespace offload::threads

@@ -14,13 +14,17 @@ Id add();
 void markEnded(Id thread);
 bool isAlive(Id thread);
 
-// Blocks until `thread` owns the lock.
-void lock(heap::Index word, Id thread);
+// False if it gave up for now, which lets a blocked worker be terminated.
+bool lock(heap::Index word, Id thread);
 void wakeLockWaiter(heap::Index word);
 
-// Exit listeners may still run commands after this. Those end only once exit() itself has begun.
+// Exit listeners may still run commands after this.
 void markProcessExiting();
 bool processExiting();
+
+// Call it after opening a driver: processExited() then turns true before that driver's own
+// handlers.
+void watchForExit();
 bool processExited();
 
 }  // namespace offload::threads

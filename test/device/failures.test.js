@@ -2,9 +2,14 @@ import { expect, test } from 'vitest';
 import { alloc, from, getDevice, release, to, tofrom } from 'gpu-offload';
 import { fail } from '../drivers/cuda-stand-in.js';
 import { runChild } from '../support/child.js';
-import { describeEachDevice, onRealGpus, partnerOf } from '../support/devices.js';
+import {
+  describeEachDevice,
+  describeOnStandIn,
+  onRealGpus,
+  partnerOf,
+} from '../support/devices.js';
 import { expectError, recordWarnings } from '../support/expectations.js';
-import { until } from '../support/gates.js';
+import { createGate, until } from '../support/gates.js';
 import { ONE_THREAD, registerKernels } from '../support/kernels.js';
 
 const kernels = registerKernels();
@@ -72,6 +77,18 @@ describeEachDevice('a late failure', (device) => {
     await device.exitData(release(x));
   });
 
+  survivable('is not lifted from an array by an upload to a part that is associated', async () => {
+    const [array, half] = [device.allocate(Int32Array, 2), new Int32Array(1)];
+    device.associate(half, array.subarray(1));
+    await expectError(() => failOn(device, array), code);
+    await device.update(to(half));
+    await device.fill(device.mapped(half), 0);
+    await expectError(() => array.read(), code);
+    device.disassociate(half);
+    await device.fill(array, 1);
+    expect([...(await array.read())]).toEqual([1, 1]);
+  });
+
   survivable('crosses to another device with a copy, and is told only to its caller', async () => {
     const partner = partnerOf(device);
     const [here, there] = [device.allocate(Int32Array, 1), partner.allocate(Int32Array, 1)];
@@ -88,6 +105,22 @@ describeEachDevice('a late failure', (device) => {
     await until(() => warnings.length > 0);
     expect(warnings).toEqual([{ code, message: expect.stringMatching(/nothing waited/) }]);
     await expectError(() => device.queue.wait(), code);
+  });
+});
+
+describeOnStandIn('a late failure', (device) => {
+  test('that an event is the first to hear of still poisons', async () => {
+    const x = Int32Array.of(1);
+    const [gate, { queue }] = [createGate(device), device];
+    queue.launch(kernels.gate, ONE_THREAD, gate.address);
+    queue.record();
+    queue.enterData(to(x));
+    queue.record();
+    fail('run:upload');
+    gate.open();
+    await expectError(() => queue.wait(), 'ERR_DRIVER');
+    await expectError(() => device.exitData(from(x)), 'ERR_DRIVER');
+    expect(x[0]).toBe(1);
   });
 });
 

@@ -3,7 +3,7 @@ import { attachTool, from, registerModule, release, to, tofrom } from 'gpu-offlo
 import { calls, callsSince, fail, live } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, describeOnStandIn, partnerOf } from '../support/devices.js';
 import { collectUntil, expectError, recordOperations } from '../support/expectations.js';
-import { createGate } from '../support/gates.js';
+import { createGate, quiesce } from '../support/gates.js';
 import { ONE_THREAD, registerKernels } from '../support/kernels.js';
 
 const kernels = registerKernels();
@@ -51,16 +51,49 @@ describeEachDevice('shutdown', (device) => {
     const pinned = device.allocatePinned(Int32Array, 1).fill(4);
     const managed = device.allocateManaged(Int32Array, 1);
     const queue = device.createQueue();
+    const event = queue.record();
     await device.shutdown();
     await expectError(() => array.read(), 'ERR_STALE_HANDLE', /shut down/);
     const heir = device.allocate(Int32Array, 1);
     await expectError(() => device.free(array), 'ERR_STALE_HANDLE', /shut down/);
     await expectError(() => device.fill(array, 1), 'ERR_STALE_HANDLE');
     array[Symbol.dispose]();
-    queue.launch(kernels.assign, 1, 1, pinned, managed);
-    await queue.close();
+    for (const call of [
+      () => queue.update(),
+      () => queue.wait(),
+      () => device.queue.after(event),
+    ]) {
+      await expectError(call, 'ERR_STALE_HANDLE', /before a shutdown/);
+    }
+    await Promise.all([event.wait(), queue.close()]);
+    await device.launch(kernels.assign, 1, 1, pinned, managed);
     expect([managed[0], device.stats().liveBytes]).toEqual([4, 256]);
     [heir, pinned, managed].forEach((memory) => device.free(memory));
+  });
+
+  test('that is deferred still comes before a later allocation or queue', async () => {
+    const calls = [device.launch(kernels.nothing, 1), device.shutdown()];
+    const [queue, array] = [device.createQueue(), device.allocate(Int32Array, 1)];
+    await Promise.all(calls);
+    queue.fill(array, 3);
+    await queue.close();
+    expect([...(await array.read())]).toEqual([3]);
+  });
+
+  test("a kernel on any queue runs after its module's globals are uploaded", async () => {
+    const module = registerModule(WITH_GLOBAL);
+    const counter = Int32Array.of(41);
+    const [gate, queue] = [createGate(device), device.createQueue()];
+    await device.launch(module.kernel('count'), 0);
+    device.queue.launch(kernels.gate, ONE_THREAD, gate.address);
+    module.global('counter', counter);
+    queue.launch(module.kernel('count'), ONE_THREAD);
+    await quiesce();
+    gate.open();
+    await device.update(from(counter));
+    expect(counter[0]).toBe(42);
+    await queue.close();
+    module.unregister();
   });
 
   test('in a region loses its results loudly, and spares a later mapping', async () => {

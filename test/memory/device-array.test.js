@@ -89,6 +89,14 @@ describeEachDevice('a device array', (device) => {
     const foreign = allocate(Int32Array, 4, partner);
     for (const [call, message] of [
       [() => device.allocate(Array, 1), /typed array class/],
+      [
+        () =>
+          device.allocate(
+            Object.assign(() => {}, { BYTES_PER_ELEMENT: 1 }),
+            1,
+          ),
+        /typed array class/,
+      ],
       [() => device.allocate(Int32Array, -1), /length/],
       [() => device.allocate(Int32Array, 1, { zeros: true }), /"zeros"/],
       [() => array.subarray(2, 5), /0 to 4.*2 and 5/],

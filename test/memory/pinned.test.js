@@ -1,7 +1,12 @@
 import { afterEach, expect, test } from 'vitest';
 import { from, to, tofrom } from 'gpu-offload';
 import { callsSince, calls, live, park } from '../drivers/cuda-stand-in.js';
-import { describeEachDevice, describeOnStandIn, partnerOf } from '../support/devices.js';
+import {
+  describeEachDevice,
+  describeOnStandIn,
+  onRealGpus,
+  partnerOf,
+} from '../support/devices.js';
 import { collectUntil, expectError, watchStats } from '../support/expectations.js';
 import { createGate, until } from '../support/gates.js';
 import { ONE_THREAD, registerKernels } from '../support/kernels.js';
@@ -83,6 +88,23 @@ describeEachDevice('pinned and managed memory', (device) => {
       expect(device.isPinned(x)).toBe(false);
       device.pin(x);
     }
+    device.unpin(x);
+  });
+
+  test('pinning again waits for no copy of other bytes', async () => {
+    const [x, other] = [new Int32Array(4096), new Int32Array(4)];
+    const [gate, queue] = [createGate(device), device.createQueue()];
+    await device.launch(kernels.add, 4, 4, 1, other);
+    device.pin(x);
+    queue.launch(kernels.gate, ONE_THREAD, gate.address);
+    queue.launch(kernels.add, 4, 4, 1, other);
+    // A real driver's unpin waits for every kernel itself.
+    if (onRealGpus) gate.open();
+    device.unpin(x);
+    device.pin(x);
+    gate.open();
+    await queue.close();
+    expect(device.isPinned(x)).toBe(true);
     device.unpin(x);
   });
 

@@ -251,10 +251,7 @@ describeOnStandIn('ending a mapping', (device) => {
       await warmUp(a, b);
       const gate = createGate(device);
       await a.run(
-        ({ queue, park, to }, address, x) => (
-          park(address),
-          queue.enterData(to(x))
-        ),
+        ({ queue, park, to }, address, x) => (park(address), queue.enterData(to(x))),
         gate.address,
         x,
       );

@@ -17,6 +17,7 @@ async function leaveAMess({ getDevice, registerKernels, to }, id, isEndless) {
     globalThis.arrays.push(flags);
     device.queue.launch(kernels.gate, { grid: 1, block: 1 }, flags.address);
   }
+  if (isEndless) device.queue.record();
   for (let i = 0; i < 20; i++) device.queue.launch(kernels.add, 64, 64, 1, x);
   return x;
 }
@@ -66,6 +67,32 @@ describeEachDevice('a process with work in flight', (device) => {
       expect([code, stderr]).toEqual([isEndless ? 5 : 4, '']);
     },
   );
+
+  test('obeys process.exit behind an endless kernel when only a worker imports the package', async () => {
+    const { code, stderr } = await runSource(`
+      const { Worker } = await import('node:worker_threads');
+      new Worker(${JSON.stringify(inWorker(device.id, true))}, { eval: true }).on('message', () => process.exit(6));`);
+    expect([code, stderr]).toEqual([6, '']);
+  });
+
+  test('lets a worker be terminated while it waits for a shutdown', async () => {
+    const { code, stderr } = await runChild(
+      async (context) => {
+        const { mess, id } = context.data;
+        await (0, eval)(`(${mess})`)(context, id, true);
+        void context.getDevice(id).shutdown();
+        const source = `const device = (await import('gpu-offload')).getDevice('${id}');
+          (await import('node:worker_threads')).parentPort.postMessage('about to block');
+          device.allocate(Int32Array, 1);`;
+        const worker = new context.Worker(source, { eval: true });
+        await new Promise((blocked) => worker.on('message', blocked));
+        await worker.terminate();
+        process.exit(7);
+      },
+      { data },
+    );
+    expect([code, stderr]).toEqual([7, '']);
+  });
 
   test('has one state throughout, when only workers import the package and are terminated', async () => {
     const program = `

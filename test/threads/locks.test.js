@@ -108,6 +108,23 @@ describeEachDevice('locks', (device) => {
     expect(await thread(device).run(abandon, file, x)).toEqual([0, 0, 1]);
   });
 
+  test('a lock is let go even if there is no stack left to roll back', async () => {
+    const overflow = async ({ device, to, load }, folder, x) => {
+      const [{ Holders }, { UndoLog }] = await Promise.all(
+        ['holders', 'undo-log'].map((name) => load(`${folder}${name}.js`)),
+      );
+      await device.update();
+      Holders.prototype.add = UndoLog.prototype.rollBack = () => {
+        throw new RangeError('Maximum call stack size exceeded');
+      };
+      device.queue.enterData(to(x));
+    };
+    const folder = String(new URL('../../dist/shared/', import.meta.url));
+    await expect(thread(device).run(overflow, folder, sharedInts(4))).rejects.toThrow(/call stack/);
+    expect(Atomics.load(words, lockWordOf(storeNameOf(handle)))).toBe(0);
+    expect(device.stats()).toMatchObject({ mappings: 0, liveBytes: 0 });
+  });
+
   test.each(['shutdown', 'unregister'])(
     'shutdown races with unregister, each parked in its first lock; %s goes first',
     async (first) => {

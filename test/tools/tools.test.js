@@ -99,6 +99,7 @@ describeEachDevice('a tool', (device) => {
     expect(log.outline).toBe('fill() fill(upload()) deviceCopy(download() upload())');
     expect(log.operations[2].bytes).toBeLessThan(here.byteLength / 10);
     expect(await there.read()).toEqual(new Float64Array(10_000).fill(0.1));
+    [here, there].forEach((array) => array.device.free(array));
   });
 
   test('may call the runtime from its callbacks, 50 levels deep', async () => {

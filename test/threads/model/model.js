@@ -142,7 +142,8 @@ export class Model {
     }
     for (const [mapping, own] of groups) {
       const isNew = mapping.dynamic + mapping.hold === 0;
-      for (const clause of own.filter(uploads)) if (isNew || clause.options.always) this.#upload(mapping, clause);
+      for (const clause of own.filter(uploads))
+        if (isNew || clause.options.always) this.#upload(mapping, clause);
       mapping[count]++;
     }
     return groups;
@@ -157,7 +158,8 @@ export class Model {
 
   #leave(mapping, own) {
     const ends = mapping.dynamic + mapping.hold === 0;
-    for (const clause of own.filter(downloads)) if (ends || clause.options.always) this.#download(mapping, clause);
+    for (const clause of own.filter(downloads))
+      if (ends || clause.options.always) this.#download(mapping, clause);
     if (ends) this.mappings.splice(this.mappings.indexOf(mapping), 1);
   }
 

@@ -22,7 +22,18 @@ const CLAUSE_TYPES = {
   begin: ['to', 'from', 'tofrom', 'alloc'],
 };
 
-const WEIGHTS = { enter: 40, exit: 50, update: 24, launch: 56, begin: 8, end: 10, pin: 3, unpin: 4, wait: 2, shutdown: 1 };
+const WEIGHTS = {
+  enter: 40,
+  exit: 50,
+  update: 24,
+  launch: 56,
+  begin: 8,
+  end: 10,
+  pin: 3,
+  unpin: 4,
+  wait: 2,
+  shutdown: 1,
+};
 const ACTIONS = Object.entries(WEIGHTS).flatMap(([action, weight]) => Array(weight).fill(action));
 
 /** Mostly thirds and wholes, so that views often match, and sometimes anything, so that they clash. */
@@ -54,7 +65,11 @@ function randomStep(random, thread) {
   if (action === 'pin' || action === 'unpin') return { ...step, ...randomRange(random) };
   if (!(action in CLAUSE_TYPES)) return step;
   const length = action === 'launch' ? 2 : 1 + random(3);
-  return { ...step, value: 1 + random(99), clauses: Array.from({ length }, () => randomClause(random, action)) };
+  return {
+    ...step,
+    value: 1 + random(99),
+    clauses: Array.from({ length }, () => randomClause(random, action)),
+  };
 }
 
 /** One thread's part of the program with that seed. */

@@ -20,7 +20,12 @@ export class ModelRunner {
   constructor(device) {
     this.#device = device;
     this.#workers = Array.from({ length: THREADS }, (_, thread) => {
-      const workerData = { deviceId: device.id, thread, buffers: this.#buffers, counters: this.#counters };
+      const workerData = {
+        deviceId: device.id,
+        thread,
+        buffers: this.#buffers,
+        counters: this.#counters,
+      };
       return new Worker(new URL('./worker.js', import.meta.url), { workerData });
     });
   }
@@ -32,7 +37,9 @@ export class ModelRunner {
     if (found.difference === undefined) return;
     const { steps, difference } = await this.#shrink(found);
     const listing = steps.map((step) => JSON.stringify(step)).join('\n');
-    throw new Error(`Seed ${seed} (${threads} threads, ${length} steps each): ${difference}\n${listing}`);
+    throw new Error(
+      `Seed ${seed} (${threads} threads, ${length} steps each): ${difference}\n${listing}`,
+    );
   }
 
   close() {
@@ -54,14 +61,19 @@ export class ModelRunner {
     const results = await this.#ask(parts.length, messageFor);
     const issued = parts
       .flatMap((steps, thread) =>
-        steps.map((step, i) => ({ step, ticket: results[thread][2 * i], outcome: results[thread][2 * i + 1] })),
+        steps.map((step, i) => ({
+          step,
+          ticket: results[thread][2 * i],
+          outcome: results[thread][2 * i + 1],
+        })),
       )
       .sort((a, b) => a.ticket - b.ticket);
 
     let difference;
     for (const [index, { step, outcome }] of issued.entries()) {
       const expected = model.apply(step);
-      if (!expected.split(' or ').includes(outcome)) difference ??= `step ${index} gave ${outcome}, not ${expected}`;
+      if (!expected.split(' or ').includes(outcome))
+        difference ??= `step ${index} gave ${outcome}, not ${expected}`;
     }
     const state = await this.#observe();
     if (!isDeepStrictEqual(state, model.state)) {
@@ -80,7 +92,14 @@ export class ModelRunner {
       const begin = (address - bases[buffer]) / 4;
       const end = begin + byteLength / 4;
       const data = await this.#device.mapped(this.#buffers[buffer].subarray(begin, end)).read();
-      mappings.push({ buffer, begin, end, dynamic: dynamicCount, hold: holdCount, data: [...data] });
+      mappings.push({
+        buffer,
+        begin,
+        end,
+        dynamic: dynamicCount,
+        hold: holdCount,
+        data: [...data],
+      });
     }
     return {
       host: this.#buffers.map((buffer) => [...buffer]),
@@ -109,7 +128,9 @@ export class ModelRunner {
   /** Threads take turns here, so only the queues still race. */
   #replay(steps) {
     const numbered = steps.map((step, turn) => ({ ...step, turn }));
-    const parts = this.#workers.map((_, thread) => numbered.filter((step) => step.thread === thread));
+    const parts = this.#workers.map((_, thread) =>
+      numbered.filter((step) => step.thread === thread),
+    );
     return this.#compare(parts, (thread) => ({ steps: parts[thread] }));
   }
 
@@ -117,7 +138,7 @@ export class ModelRunner {
     const deadline = Date.now() + SHRINK_MS;
     let best = found;
     for (let size = best.steps.length >> 1; size >= 1; size >>= 1) {
-      for (let at = 0; at < best.steps.length && Date.now() < deadline; ) {
+      for (let at = 0; at < best.steps.length && Date.now() < deadline;) {
         const shorter = await this.#replay(best.steps.toSpliced(at, size));
         if (shorter.difference === undefined) at += size;
         else best = shorter;

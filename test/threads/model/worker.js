@@ -9,6 +9,8 @@ const [TICKET, TURN] = [0, 1];
 
 const device = offload.getDevice(deviceId);
 const queues = [device.queue, ...Array.from({ length: QUEUES - 1 }, () => device.createQueue())];
+// Most of a refusal's cost is its stack.
+Error.stackTraceLimit = 0;
 const addToBoth = offload
   .registerModule(
     `__global__ void addToBoth(int value, int m, int* a, int n, int* b) {
@@ -27,16 +29,36 @@ Store.prototype.lockUnopened = function () {
 };
 
 const viewOf = ({ buffer, begin, end }) => buffers[buffer].subarray(begin, end);
-const clausesOf = (step) => step.clauses.map((clause) => offload[clause.type](viewOf(clause), clause.options));
+const clausesOf = (step) =>
+  step.clauses.map((clause) => offload[clause.type](viewOf(clause), clause.options));
 const regions = [];
 
+const isStale = (error) => error.message.startsWith('This queue is from before a shutdown');
+
+function on({ queue }, call) {
+  for (;;) {
+    try {
+      return call(queues[queue]);
+    } catch (error) {
+      if (!isStale(error)) throw error;
+      void queues[queue].close();
+      queues[queue] = device.createQueue();
+    }
+  }
+}
+
+/** The shutdown that made a queue stale has drained it. */
+const drain = ({ queue }) =>
+  queues[queue].wait().catch((error) => isStale(error) || Promise.reject(error));
+
 const ACTIONS = {
-  enter: (step) => queues[step.queue].enterData(...clausesOf(step)),
-  exit: (step) => queues[step.queue].exitData(...clausesOf(step)),
-  update: (step) => queues[step.queue].update(...clausesOf(step)),
+  enter: (step) => on(step, (queue) => queue.enterData(...clausesOf(step))),
+  exit: (step) => on(step, (queue) => queue.exitData(...clausesOf(step))),
+  update: (step) => on(step, (queue) => queue.update(...clausesOf(step))),
   launch(step) {
     const [a, b] = clausesOf(step);
-    queues[step.queue].launch(addToBoth, { grid: 1, block: 1 }, step.value, a.view.length, a, b.view.length, b);
+    const args = [step.value, a.view.length, a, b.view.length, b];
+    on(step, (queue) => queue.launch(addToBoth, { grid: 1, block: 1 }, ...args));
   },
   begin: (step) =>
     new Promise((entered, refused) => {
@@ -51,12 +73,12 @@ const ACTIONS = {
   },
   pin: (step) => device.pin(viewOf(step)),
   unpin: (step) => device.unpin(viewOf(step)),
-  wait: (step) => queues[step.queue].wait(),
+  wait: (step) => drain(step),
   shutdown: () => device.shutdown(),
 };
 
 function awaitTurn(turn) {
-  for (let now; (now = Atomics.load(counters, TURN)) !== turn; ) Atomics.wait(counters, TURN, now);
+  for (let now; (now = Atomics.load(counters, TURN)) !== turn;) Atomics.wait(counters, TURN, now);
 }
 
 /** Steps that have a `turn` go one at a time. Otherwise the threads race. */
@@ -76,7 +98,7 @@ async function run(steps) {
     results.push(ticket, outcome);
     if (step.turn !== undefined) (Atomics.add(counters, TURN, 1), Atomics.notify(counters, TURN));
   }
-  await Promise.all(queues.map((queue) => queue.wait()));
+  await Promise.all(queues.map((_, queue) => drain({ queue })));
   return results;
 }
 

@@ -1,0 +1,30 @@
+// Looks for what no count in stats() would show.
+import { runtimes } from '../../dist/device/runtime.js';
+import { Store } from '../../dist/shared/store.js';
+
+const stores = new Map();
+
+function recordsIn(store) {
+  let count = 0;
+  store.records.forEach(() => count++);
+  return count;
+}
+
+/** How many records each table has, once all that can go has gone. */
+export async function recordCounts(device) {
+  await device.update();
+  device.stats();
+  await device.trim();
+  device.stats();
+  const { state } = runtimes.find((runtime) => runtime.device === device);
+  const counts = { device: state.ifRunning(() => recordsIn(state.store)) };
+  for (const name of [`pinned ${device.kind}`, 'modules']) {
+    if (!stores.has(name)) stores.set(name, new Store(name));
+    const store = stores.get(name);
+    // Opening it would make this second handle a tenant, and release dead threads without their tables.
+    store.lockUnopened();
+    counts[name] = recordsIn(store);
+    store.unlock();
+  }
+  return counts;
+}

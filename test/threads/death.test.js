@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { release, to } from 'gpu-offload';
+import { live } from '../drivers/cuda-stand-in.js';
+import { describeEachDevice, onRealGpus } from '../support/devices.js';
+import { quiesce } from '../support/gates.js';
+import { registerKernels, sharedInts } from '../support/kernels.js';
+import { recordCounts } from '../support/leaks.js';
+import { CALLS } from './death/calls.js';
+
+const { add } = registerKernels();
+const IDLE = { mappings: 0, liveBytes: 0, pooledBytes: 0, pinnedBytes: 0, loadedModules: 1 };
+
+describeEachDevice('a thread that dies', (device) => {
+  // The tables are the same code on every backend, so the CPU takes every write and others a sample.
+  const stride = device.kind === 'cpu' ? 1 : 13;
+  const [x, y, pinned] = [sharedInts(4), sharedInts(4), sharedInts(4096)];
+  let worker;
+  let baseline;
+
+  beforeAll(async () => {
+    const workerData = { deviceId: device.id, x, y, pinned };
+    worker = new Worker(new URL('./death/worker.js', import.meta.url), { workerData });
+    await device.launch(add, 0, 0, 0, null);
+    baseline = await recordCounts(device);
+  });
+  afterAll(() => worker.terminate());
+
+  /** The survivor's two mappings share each fate: the call happened whole, or not at all. */
+  async function checkSurvivor(name) {
+    const counts = device
+      .mappings()
+      .map(({ dynamicCount, holdCount }) => [dynamicCount, holdCount]);
+    await quiesce();
+    const hasEnded = counts.length === 0;
+    if (hasEnded) expect(name).toMatch(/^(exitData|shutdown)/);
+    else
+      expect(counts).toEqual([
+        [1, 0],
+        [1, 0],
+      ]);
+    expect(y).toEqual(x);
+    if (name !== 'update') expect(x[0]).toBe(hasEnded && name !== 'shutdown' ? 1 : 0);
+    if (!hasEnded) expect([...(await device.mapped(x).read())]).toEqual([1, 1, 1, 1]);
+    if (!name.includes('unpin')) expect(device.isPinned(pinned)).toBe(true);
+  }
+
+  test.each(Object.keys(CALLS))(
+    'at any write in %s leaves the tables right',
+    { timeout: 300_000 },
+    async (name) => {
+      let writes = 0;
+      for (let died = true; died; writes += stride) {
+        await device.enterData(to(x.fill(1)), to(y.fill(1)));
+        [x, y].forEach((view) => view.fill(0));
+        device.pin(pinned);
+        worker.postMessage({ name, writes });
+        [died] = await once(worker, 'message');
+
+        await checkSurvivor(name);
+        if (device.isPinned(pinned)) device.unpin(pinned);
+        device.queue.exitData(release(x), release(y));
+        await device.launch(add, 0, 0, 0, null);
+        expect(await recordCounts(device), `after ${writes} writes`).toEqual(baseline);
+        expect(device.stats(), `after ${writes} writes`).toMatchObject(IDLE);
+        if (device.kind === 'cuda' && !onRealGpus) {
+          expect(live()).toMatchObject({ device: 0, managed: 0, registered: 0, module: 1 });
+        }
+      }
+      expect(writes).toBeGreaterThan(stride);
+    },
+  );
+});

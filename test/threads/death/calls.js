@@ -1,0 +1,99 @@
+// Each kind of call, for a thread that dies in it. An entry prepares, and returns the call itself.
+// The survivor has mapped `x` and `y`, which hold 1 on the device and 0 on the host, and pinned `pinned`.
+import { ONE_THREAD, SOURCE } from '../../support/kernels.js';
+
+const GLOBAL = '__device__ int counter;';
+
+async function loadAdd({ device, registerModule }) {
+  const add = registerModule({ source: SOURCE, name: 'tests' }).kernel('add');
+  await device.launch(add, 0, 0, 0, null);
+  return add;
+}
+
+const warmPool = ({ device }) => device.free(device.allocate(Int32Array, 1));
+
+export const CALLS = {
+  'enterData, from the driver':
+    ({ device, to, x }) =>
+    () =>
+      device.queue.enterData(to(x), to(new Int32Array(4), { name: 'own' })),
+
+  "exitData, of the survivor's references":
+    ({ device, from, x, y }) =>
+    () =>
+      device.queue.exitData(from(x), from(y)),
+
+  update:
+    ({ device, from, x, y }) =>
+    () =>
+      device.queue.update(from(x), from(y)),
+
+  async launch(context) {
+    const add = await loadAdd(context);
+    warmPool(context);
+    return () => context.device.queue.launch(add, ONE_THREAD, 1, 1, new Int32Array(1));
+  },
+
+  region:
+    ({ device, to, x }) =>
+    () =>
+      device.region([to(x)], () => {}),
+
+  'allocate and free'(context) {
+    warmPool(context);
+    return () => warmPool(context);
+  },
+
+  'fill, copy and record'({ device, x }) {
+    const array = device.allocate(Int32Array, 4);
+    return () => {
+      device.queue.fill(array, 2);
+      device.queue.copy(array, device.mapped(x));
+      device.queue.record();
+    };
+  },
+
+  'associate and disassociate'({ device }) {
+    const [view, array] = [new Int32Array(1), device.allocate(Int32Array, 1)];
+    return () => (device.associate(view, array), device.disassociate(view));
+  },
+
+  'pin and unpin'({ device, pinned }) {
+    const own = new Int32Array(4096);
+    return () => (device.pin(own), device.unpin(own), device.unpin(pinned));
+  },
+
+  'allocatePinned and free':
+    ({ device }) =>
+    () =>
+      device.free(device.allocatePinned(Int32Array, 4)),
+
+  'register, load and unregister':
+    ({ device, registerModule }) =>
+    async () => {
+      const module = registerModule(GLOBAL);
+      module.global('counter', new Int32Array(1));
+      await device.load(module);
+      module.unregister();
+    },
+
+  trim(context) {
+    warmPool(context);
+    return () => context.device.trim();
+  },
+
+  shutdown:
+    ({ device }) =>
+    () =>
+      device.shutdown(),
+
+  'recovering from the death of another'({ device, predecessor }) {
+    device.stats();
+    predecessor(({ device, alloc }, mortal) => {
+      device.queue.enterData(alloc(new Int32Array(1)));
+      mortal.dieAfter(12);
+      device.allocate(Int32Array, 0);
+    });
+    return () => device.stats();
+  },
+};

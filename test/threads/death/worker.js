@@ -1,0 +1,38 @@
+// Makes one call die after so many writes, and answers whether it did.
+import { parentPort, workerData } from 'node:worker_threads';
+import { CALLS } from './calls.js';
+import { DEATH, Mortal } from './mortal.js';
+
+// The dead still get callbacks here, and fail in them.
+process.on('uncaughtException', ignoreDeath);
+
+function ignoreDeath(error) {
+  if (error !== DEATH && error.cause !== DEATH) throw error;
+}
+
+const contextOf = ({ offload }) => ({
+  ...offload,
+  ...workerData,
+  device: offload.getDevice(workerData.deviceId),
+  predecessor,
+});
+
+function predecessor(life) {
+  const mortal = new Mortal();
+  try {
+    life(contextOf(mortal), mortal);
+  } catch (error) {
+    ignoreDeath(error);
+  }
+  mortal.die();
+}
+
+parentPort.on('message', async ({ name, writes }) => {
+  const mortal = new Mortal();
+  const call = await CALLS[name](contextOf(mortal));
+  mortal.dieAfter(writes);
+  await Promise.race([mortal.death, (async () => call())().catch(ignoreDeath)]);
+  const { isDead } = mortal;
+  mortal.die();
+  parentPort.postMessage(isDead);
+});
