@@ -4,7 +4,8 @@ import { completeStandInEnv } from '../test/drivers/cuda-stand-in.js';
 import { fail, run } from './project.js';
 
 run(process.execPath, ['scripts/build.js', 'addon', 'library', 'stand-ins']);
-if (completeStandInEnv()) console.error('This is the stand-in driver, not a real GPU.');
+const isStandIn = completeStandInEnv();
+if (isStandIn) console.error('This is the stand-in driver, not a real GPU.');
 
 // In a process of its own, so that this one holds no GPU while the tests run.
 const listing = `
@@ -21,5 +22,5 @@ if (status !== 0) fail(`There is no GPU to test: ${stdout.trim()}`);
 console.error(`Testing on ${stdout.trim()}.`);
 
 run('vitest', ['run', ...process.argv.slice(2)], {
-  env: { ...process.env, OFFLOAD_TEST_GPU: '1' },
+  env: { ...process.env, OFFLOAD_TEST_GPU: isStandIn ? '' : '1' },
 });
