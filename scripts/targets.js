@@ -48,11 +48,17 @@ export function buildAddon() {
 }
 
 export function buildLibrary() {
-  whenChanged('the library', ['lib', 'tsconfig.json'], 'dist/types.js', () => {
-    // tsc would leave the output of a source that is gone.
-    rmSync('dist', { recursive: true, force: true });
-    run('tsc', []);
-  });
+  whenChanged(
+    'the library',
+    ['lib', 'tsconfig.json', 'scripts/bundle.js', 'scripts/internals.js'],
+    'dist/types.js',
+    () => {
+      // tsc would leave the output of a source that is gone.
+      rmSync('dist', { recursive: true, force: true });
+      run('tsc', []);
+      run(process.execPath, ['scripts/bundle.js']);
+    },
+  );
 }
 
 function cmakeJs(command, folder, ...args) {

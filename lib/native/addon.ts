@@ -1,19 +1,18 @@
 import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
 import { OffloadError, toOffloadError } from './errors.js';
+import { PACKAGE_ROOT } from './package-root.js';
 
 type NativeFunction = (...args: unknown[]) => unknown;
 
 function load(): Record<string, NativeFunction> {
-  const root = fileURLToPath(new URL('../..', import.meta.url));
   try {
     const find = createRequire(import.meta.url)('node-gyp-build') as (root: string) => unknown;
-    return find(root) as Record<string, NativeFunction>;
+    return find(PACKAGE_ROOT) as Record<string, NativeFunction>;
   } catch (cause) {
     throw new OffloadError(
       'ERR_DRIVER',
       `The native part of gpu-offload did not load: ${toOffloadError(cause).message.trim()}\n` +
-        `Build it with "npm run build" in ${root}; that needs Python, make and g++.`,
+        `Build it with "npm run build" in ${PACKAGE_ROOT}; that needs Python, make and g++.`,
       { cause },
     );
   }

@@ -1,7 +1,9 @@
 // Where the user's code made a call.
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { PACKAGE_ROOT } from '../native/package-root.js';
 
-const PACKAGE_CODE = new URL('..', import.meta.url).href;
+const PACKAGE_CODE = join(PACKAGE_ROOT, 'dist/');
 const FRAMES = 20;
 
 let deferredSite: string | undefined;
@@ -19,7 +21,7 @@ export function callSite(): string | undefined {
     const match = /^\s*at (?:.*? \(|async )?(.+):(\d+):\d+\)?$/.exec(frame);
     if (match === null) continue;
     const file = match[1].startsWith('file:') ? fileURLToPath(match[1]) : match[1];
-    if (file.startsWith('node:') || file.startsWith(fileURLToPath(PACKAGE_CODE))) continue;
+    if (file.startsWith('node:') || file.startsWith(PACKAGE_CODE)) continue;
     return `${file}:${match[2]}`;
   }
   return undefined;

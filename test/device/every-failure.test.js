@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { from, OffloadError, registerModule, to, tofrom } from 'gpu-offload';
-import { addon } from '../../dist/native/addon.js';
+import { addon } from '../support/internals.js';
 import { fail, live, reset } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, describeOnStandIn, partnerOf } from '../support/devices.js';
 import { ONE_THREAD } from '../support/kernels.js';

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { from, registerModule, release, to } from 'gpu-offload';
-import { RING_WORDS, completedOf, nextRing, tailOf } from '../../dist/commands/ring.js';
-import { runtimes } from '../../dist/device/runtime.js';
+import { completedOf, nextRing, RING_WORDS, runtimes, tailOf } from '../support/internals.js';
 import { threadActor } from '../support/actors.js';
 import { describeEachDevice, partnerOf } from '../support/devices.js';
 import { collectUntil, expectError } from '../support/expectations.js';

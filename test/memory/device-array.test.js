@@ -1,6 +1,6 @@
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { to } from 'gpu-offload';
-import { nativeMemory } from '../../dist/native/memory.js';
+import { addon } from '../support/internals.js';
 import { describeEachDevice, partnerOf } from '../support/devices.js';
 import { collectUntil, expectError } from '../support/expectations.js';
 import { createGate, quiesce } from '../support/gates.js';
@@ -135,7 +135,7 @@ describeEachDevice('a device array', (device) => {
   });
 
   test('is freed by garbage collection, but not while a subarray lives, and V8 knows its size', async () => {
-    const told = vi.spyOn(nativeMemory, 'adjustExternalMemory');
+    const told = vi.spyOn(addon, 'adjustExternalMemory');
     onTestFinished(() => told.mockRestore());
     const held = { part: device.allocate(Uint8Array, 1 << 20).subarray(1) };
     device.allocate(Uint8Array, 256);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { alloc, to, tofrom } from 'gpu-offload';
-import { nativeMemory } from '../../dist/native/memory.js';
+import { addon } from '../support/internals.js';
 import { live } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
 import { createGate } from '../support/gates.js';
@@ -17,7 +17,7 @@ describeEachDevice('the pool', (device) => {
       }
     };
     await round();
-    const allocations = vi.spyOn(nativeMemory, 'allocateBlock');
+    const allocations = vi.spyOn(addon, 'allocateBlock');
     onTestFinished(() => allocations.mockRestore());
     for (let i = 0; i < 3; i++) await round();
     expect(allocations).not.toHaveBeenCalled();

@@ -1,5 +1,6 @@
 // What an actor's steps get as their first argument.
 import * as offload from 'gpu-offload';
+import * as internals from './internals.js';
 import { ONE_THREAD, registerKernels } from './kernels.js';
 
 export function createContext(device) {
@@ -12,7 +13,7 @@ export function createContext(device) {
     kernels,
     /** For what one step leaves for the next. */
     kept: {},
-    load: (specifier) => import(specifier),
+    internals,
     park(address) {
       queue.launch(kernels.gate, ONE_THREAD, address);
       // It ends the batch, so a GPU's queue stages no later upload ahead of the gate.

@@ -1,10 +1,17 @@
 // Holds a queue at a kernel that spins, and tells when every other queue has gone as far as it can.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { completedOf, isPending, nextRing, tailOf, wordAt } from '../../dist/commands/ring.js';
-import { runtimes } from '../../dist/device/runtime.js';
-import { nativeMemory } from '../../dist/native/memory.js';
-import { refreshHeap, words } from '../../dist/shared/heap.js';
+import {
+  addon,
+  completedOf,
+  heapWords,
+  isPending,
+  nextRing,
+  refreshHeap,
+  runtimes,
+  tailOf,
+  wordAt,
+} from './internals.js';
 
 const WAIT_OPCODE = 2;
 const PATIENCE_MS = 20_000;
@@ -22,7 +29,7 @@ export async function until(condition, what = String(condition)) {
 export function createGate(device) {
   const flags = device.allocateManaged(Int32Array, 2);
   const gate = {
-    address: BigInt(nativeMemory.addressOf(flags)),
+    address: BigInt(addon.addressOf(flags)),
     get isHolding() {
       return Atomics.load(flags, 1) === 1 && Atomics.load(flags, 0) === 0;
     },
@@ -39,7 +46,7 @@ export function createGate(device) {
 }
 
 function isWaitingForAnother(ring, completed) {
-  const command = wordAt(ring, completed);
+  const [words, command] = [heapWords(), wordAt(ring, completed)];
   return (
     (words[command] & 0xff) === WAIT_OPCODE && isPending(words[command + 2], words[command + 3])
   );

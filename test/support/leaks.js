@@ -1,6 +1,5 @@
 // Looks for what no count in stats() would show.
-import { runtimes } from '../../dist/device/runtime.js';
-import { Store } from '../../dist/shared/store.js';
+import { runtimes, Store } from './internals.js';
 
 const stores = new Map();
 

@@ -1,9 +1,7 @@
 // A thread is parked inside a lock, by a gate put into a method that runs under it.
 import { expect, onTestFinished, test } from 'vitest';
 import { to } from 'gpu-offload';
-import { storeNameOf } from '../../dist/commands/device-state.js';
-import { runtimes } from '../../dist/device/runtime.js';
-import { namedWords, words } from '../../dist/shared/heap.js';
+import { heapWords, namedWords, runtimes, storeNameOf } from '../support/internals.js';
 import { fail, park } from '../drivers/cuda-stand-in.js';
 import { threadActor } from '../support/actors.js';
 import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
@@ -20,10 +18,10 @@ function thread(device) {
 }
 
 /** Parks the actor's next call of that method of an internal class. */
-async function parkIn(actor, file, className, method) {
+async function parkIn(actor, className, method) {
   const flags = sharedInts(2);
-  const install = async ({ load }, file, className, method, flags) => {
-    const { prototype } = (await load(file))[className];
+  const install = ({ internals }, className, method, flags) => {
+    const { prototype } = internals[className];
     const original = prototype[method];
     prototype[method] = function (...args) {
       prototype[method] = original;
@@ -34,7 +32,7 @@ async function parkIn(actor, file, className, method) {
   };
   await actor.run(
     install,
-    String(new URL(`../../dist/${file}.js`, import.meta.url)),
+
     className,
     method,
     flags,
@@ -54,13 +52,14 @@ describeEachDevice('locks', (device) => {
   ])('%s waits while another thread is in the pinned table', async (_, step) => {
     const [a, b] = [thread(device), thread(device)];
     const x = sharedInts(4096);
-    const inTable = await parkIn(a, 'shared/range-tree', 'RangeTree', 'add');
+    const inTable = await parkIn(a, 'RangeTree', 'add');
     const pinned = a.run(({ device }, x) => device.pin(x), x);
     await inTable.reached();
     let hasReturned = false;
     const second = b.run(step, x).then(() => (hasReturned = true));
     await until(
-      () => hasReturned || Atomics.load(words, lockWordOf(`pinned ${device.kind}`)) & CONTENDED,
+      () =>
+        hasReturned || Atomics.load(heapWords(), lockWordOf(`pinned ${device.kind}`)) & CONTENDED,
     );
     expect(hasReturned).toBe(false);
     inTable.open();
@@ -71,21 +70,21 @@ describeEachDevice('locks', (device) => {
   test('a lock is recovered from a worker that is terminated inside it', async () => {
     const [a, b] = [thread(device), thread(device)];
     const x = sharedInts(4);
-    const halfway = await parkIn(a, 'shared/holders', 'Holders', 'add');
+    const halfway = await parkIn(a, 'Holders', 'add');
     void a.run(({ queue, to }, x) => queue.enterData(to(x)), x);
     await halfway.reached();
     const seen = b.run(({ device }) => device.stats());
-    await until(() => Atomics.load(words, lockWordOf(storeNameOf(handle))) & CONTENDED);
+    await until(() => Atomics.load(heapWords(), lockWordOf(storeNameOf(handle))) & CONTENDED);
     await a.end();
     expect(await seen).toMatchObject({ mappings: 0, liveBytes: 0 });
   });
 
   test('a thread recovers a lock that it abandoned itself, by a timeout', async () => {
     const x = sharedInts(4);
-    const abandon = async ({ device, to, load }, file, x) => {
-      const { prototype } = (await load(file)).Holders;
+    const abandon = async ({ device, to, internals }, x) => {
+      const { prototype } = internals.Holders;
       const { add } = prototype;
-      const { runInNewContext } = await load('node:vm');
+      const { runInNewContext } = process.getBuiltinModule('node:vm');
       await device.update();
       // Unlike a throw, a timeout runs no `finally`.
       prototype.add = () => {
@@ -104,24 +103,19 @@ describeEachDevice('locks', (device) => {
       await device.enterData(to(x));
       return [mappings, liveBytes, device.mappings()[0].dynamicCount];
     };
-    const file = String(new URL('../../dist/shared/holders.js', import.meta.url));
-    expect(await thread(device).run(abandon, file, x)).toEqual([0, 0, 1]);
+    expect(await thread(device).run(abandon, x)).toEqual([0, 0, 1]);
   });
 
   test('a lock is let go even if there is no stack left to roll back', async () => {
-    const overflow = async ({ device, to, load }, folder, x) => {
-      const [{ Holders }, { UndoLog }] = await Promise.all(
-        ['holders', 'undo-log'].map((name) => load(`${folder}${name}.js`)),
-      );
+    const overflow = async ({ device, to, internals: { Holders, UndoLog } }, x) => {
       await device.update();
       Holders.prototype.add = UndoLog.prototype.rollBack = () => {
         throw new RangeError('Maximum call stack size exceeded');
       };
       device.queue.enterData(to(x));
     };
-    const folder = String(new URL('../../dist/shared/', import.meta.url));
-    await expect(thread(device).run(overflow, folder, sharedInts(4))).rejects.toThrow(/call stack/);
-    expect(Atomics.load(words, lockWordOf(storeNameOf(handle)))).toBe(0);
+    await expect(thread(device).run(overflow, sharedInts(4))).rejects.toThrow(/call stack/);
+    expect(Atomics.load(heapWords(), lockWordOf(storeNameOf(handle)))).toBe(0);
     expect(device.stats()).toMatchObject({ mappings: 0, liveBytes: 0 });
   });
 
@@ -134,8 +128,8 @@ describeEachDevice('locks', (device) => {
         await device.load(kept.module);
       });
       const gates = {
-        shutdown: await parkIn(a, 'shared/store', 'Store', 'open'),
-        unregister: await parkIn(b, 'shared/store', 'Store', 'open'),
+        shutdown: await parkIn(a, 'Store', 'open'),
+        unregister: await parkIn(b, 'Store', 'open'),
       };
       const calls = {
         shutdown: a.run(({ device }) => device.shutdown()),

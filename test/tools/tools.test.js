@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { attachTool, from, getDevice, to, tofrom } from 'gpu-offload';
-import { Frame } from '../../dist/tools/operations.js';
-import { Observer } from '../../dist/tools/observer.js';
+import { Frame, Observer } from '../support/internals.js';
 import { describeEachDevice, partnerOf } from '../support/devices.js';
 import { expectError, recordWarnings } from '../support/expectations.js';
 import { registerKernels } from '../support/kernels.js';

@@ -1,6 +1,5 @@
 // The compiler for the CPU device: the system's g++ or clang++, with a prelude that makes it CUDA.
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { basename, join } from 'node:path';
 import { digest } from '../../native/digest.js';
 import { hasCode, invalidArgument } from '../../native/errors.js';
 import type { Steps } from '../../native/task.js';
@@ -17,12 +16,10 @@ let fixedFacts: string | undefined;
 
 /** The prelude, the code that generates the rest, and the processor. */
 function describeFixedFacts(): string {
-  const folders = [PRELUDE_FOLDER, fileURLToPath(new URL('.', import.meta.url))];
-  const texts = folders.flatMap((folder) => {
-    const names = fs.readdirSync(folder).filter((name) => /\.(?:h|js)$/.test(name));
-    return names.sort().map((name) => fs.readFileSync(join(folder, name), 'utf8'));
-  });
-  return digest([...texts, ...describeProcessor()].join('\0'));
+  const names = fs.readdirSync(PRELUDE_FOLDER).filter((name) => name.endsWith('.h'));
+  const headers = names.sort().map((name) => fs.readFileSync(join(PRELUDE_FOLDER, name), 'utf8'));
+  // The bundle's name holds a hash of its code.
+  return digest([...headers, basename(import.meta.url), ...describeProcessor()].join('\0'));
 }
 
 export function cpuCompiler(target: Target): Compiler {

@@ -1,12 +1,10 @@
 // The headers in native/cpu/prelude, of which a module is compiled with only those that it needs.
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { PACKAGE_ROOT } from '../../native/package-root.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
-export const PRELUDE_FOLDER = fileURLToPath(
-  new URL('../../../native/cpu/prelude', import.meta.url),
-);
+export const PRELUDE_FOLDER = join(PACKAGE_ROOT, 'native/cpu/prelude');
 
 /** Headers whose contents are in the prelude. */
 const COVERED_HEADERS = `assert.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h

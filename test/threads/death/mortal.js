@@ -11,7 +11,7 @@ const require = createRequire(import.meta.url);
 const DIST = fileURLToPath(new URL('../../../dist', import.meta.url));
 /** Files with no tie to a thread, which every copy can share. */
 const STATELESS =
-  /^(?:kernels\/(?:cpu|cuda|images|cache|signature|source)|native\/(?:errors|options|task|digest)|tools\/site)/;
+  /^(?:kernels\/(?:cpu|cuda|images|cache|signature|source)|native\/(?:errors|options|task|digest|package-root)|tools\/site)/;
 const READS_ONLY = new Set([
   'addressOf',
   'viewHeap',

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { release } from 'gpu-offload';
-import { nativeMemory } from '../../../dist/native/memory.js';
+import { addon } from '../../support/internals.js';
 import { sharedInts } from '../../support/kernels.js';
 import { Model } from './model.js';
 import { BUFFERS, ELEMENTS, stepsOf } from './program.js';
@@ -84,7 +84,7 @@ export class ModelRunner {
   }
 
   async #observe() {
-    const bases = this.#buffers.map((buffer) => nativeMemory.addressOf(buffer));
+    const bases = this.#buffers.map((buffer) => addon.addressOf(buffer));
     const mappings = [];
     for (const { hostAddress, byteLength, dynamicCount, holdCount } of this.#device.mappings()) {
       const address = Number(hostAddress);

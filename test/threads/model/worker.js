@@ -1,7 +1,7 @@
 // Issues one thread's steps, and notes where each stands in lock order.
 import { parentPort, workerData } from 'node:worker_threads';
 import * as offload from 'gpu-offload';
-import { Store } from '../../../dist/shared/store.js';
+import { Store } from '../../support/internals.js';
 import { QUEUES, stepsOf } from './program.js';
 
 const { deviceId, thread, buffers, counters } = workerData;

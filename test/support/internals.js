@@ -1,0 +1,1 @@
+export * from '../../dist/bundle/internals.js';
