@@ -67,7 +67,7 @@ export class Captured {
 function bytesOf(value: unknown): Uint8Array | undefined {
   const host = findHostView(value)?.require();
   if (host === undefined || host.bytes > MOST_ARGUMENT_BYTES) return undefined;
-  return new Uint8Array(host.buffer, host.view.byteOffset, host.bytes);
+  return new Uint8Array(host.buffer, host.byteOffset, host.bytes);
 }
 
 /** Until the kernel is compiled, nobody knows which views are passed by value. */

@@ -72,7 +72,7 @@ export class LocalModule implements Loadable {
   bindGlobal(name: string, host: HostView): void {
     const bound = this.globals.get(name)?.host;
     if (bound) {
-      if (bound.bufferId === host.bufferId && bound.start === host.start && bound.end === host.end)
+      if (bound.refresh() && bound.start === host.start && bound.end === host.end)
         return;
       throw boundElsewhere(name, bound);
     }

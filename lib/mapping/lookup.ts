@@ -9,11 +9,7 @@ import { blockOf, deviceAddressOf, type MappingTable, nameOf, partialOverlap } f
 
 export function isPresent({ transactions }: Home, table: MappingTable, host: HostView): boolean {
   if (host.isEmpty) return false;
-  const check = (): boolean => {
-    const mapping = table.overlapping(host);
-    return mapping !== 0 && contains(mapping, host);
-  };
-  return transactions.state.ifRunning(check) ?? false;
+  return transactions.state.ifRunning(() => table.holding(host) !== 0) ?? false;
 }
 
 /** The device copy of a view, or undefined if it is absent. */

@@ -98,19 +98,18 @@ export class Mapper {
         const address = group.start + group.shift;
         group.mapping = table.create(
           group,
-          host.bufferId,
           group.block,
           address,
           plan.nameOf(group),
         );
-        group.serial = serialOf(group.mapping);
+        group.serial = serialOf(table.remember(host, group.mapping));
       } else if (count === Count.Hold) {
         // Its body may write host bytes that another queue has yet to upload.
         waitForLastCopy(this.#transactions.writer, group.block);
       } else if (isPermanent(group.mapping)) {
         continue;
       }
-      table.holders.add(group.mapping, count, host.view);
+      table.holders.add(group.mapping, count, host);
     }
   }
 

@@ -7,6 +7,8 @@ import { type Stride, Want } from './clause.js';
 import type { Group, Item, Plan } from './plan.js';
 import { nameOf } from './table.js';
 
+const BLOCK_ALIGNMENT = 256;
+
 const wantsAll = (item: Item, wanted: number): boolean =>
   (item.wants & wanted) === wanted && !item.isDetached;
 
@@ -24,7 +26,7 @@ export class Motion {
       const group = plan.groups[i];
       if (group.mapping !== 0) continue;
       // The same phase on both sides keeps every view inside it as aligned as it is on the host.
-      const { phase } = plan.ordered[group.first].host;
+      const phase = plan.ordered[group.first].host.byteOffset & (BLOCK_ALIGNMENT - 1);
       group.block = pool.take(phase + (group.end - group.start), writer.ring);
       if (group.block !== 0) group.shift = addressOfBlock(group.block) + phase - group.start;
     }

@@ -78,8 +78,9 @@ export class PermanentMappings {
       requireLive(span);
       if (host.require().isEmpty || this.#existing(host, undefined, address) !== 0) return;
       transactions.pool.share(extent.block, span.bytes !== extent.bytes);
-      const mapping = this.#table.create(host, host.bufferId, extent.block, address, extent.name);
-      this.#table.holders.add(mapping, Count.Permanent, [host.view, extent]);
+      const mapping = this.#table.create(host, extent.block, address, extent.name);
+      const anchor = { buffer: host.buffer, extent };
+      this.#table.holders.add(mapping, Count.Permanent, anchor);
     };
     traced('associate', transactions.device, detailsOf(host, span), () => {
       checkLive(span);
@@ -120,12 +121,12 @@ export class PermanentMappings {
       let mapping = this.#existing(host.require(name), name, address);
       if (mapping === 0) {
         const block = transactions.pool.standInForVariable();
-        mapping = this.#table.create(host, host.bufferId, block, address, name);
+        mapping = this.#table.create(host, block, address, name);
         this.#work.next.set(block, Access.Exclusive, address, host.start, bytes);
         // No caller is its own, so those that use the global hear if it fails.
         this.#work.transfer(false, Flag.Overwrites | Flag.Quiet, host.view, name);
       }
-      this.#table.holders.add(mapping, Count.Permanent, host.view);
+      this.#table.holders.add(mapping, Count.Permanent, host);
       bound = { mapping, serial: serialOf(mapping), block: blockOf(mapping) };
     };
     void transactions.runIfRunning(issuer, WORDS_PER_COMMAND, bind, undefined);

@@ -48,8 +48,10 @@ export class Item implements Range {
   }
 }
 
+/** Only a detached view can share its addresses with another buffer's. */
 function order(a: Item, b: Item): number {
-  return a.host.bufferId - b.host.bufferId || a.start - b.start;
+  if (a.isDetached !== b.isDetached) return a.isDetached ? -1 : 1;
+  return a.start < b.start ? -1 : Number(a.start > b.start);
 }
 
 let spare: Plan | undefined;
@@ -58,7 +60,7 @@ export class Plan implements ClauseReader {
   /** In the caller's order. */
   readonly items: Item[] = [];
   itemCount = 0;
-  /** Those that map something, by buffer and address. */
+  /** Those that map something, by address. */
   readonly ordered: Item[] = [];
   orderedCount = 0;
   readonly groups: Group[] = [];

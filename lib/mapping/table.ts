@@ -1,12 +1,12 @@
 // A device's mappings, for the whole process. Everything here runs under its lock.
 import { NOT_POOLED, sizeClassOfBlock } from '../memory/block.js';
-import { describeRange, describeView, type HostView } from '../memory/host-view.js';
+import { describeRange, describeView, type HostView, SHARED_SPACE } from '../memory/host-view.js';
 import type { Transactions } from '../memory/transactions.js';
 import { OffloadError } from '../native/errors.js';
 import { doubles, words } from '../shared/heap.js';
 import { Count, Holders, isHeld, totalOf } from '../shared/holders.js';
-import { contains, endOf, type Range, rangeOf, RangeTree, startOf } from '../shared/range-tree.js';
-import { Kind, serialOf } from '../shared/records.js';
+import { contains, endOf, type Range, rangeOf, RangeTree, spaceOf, startOf } from '../shared/range-tree.js';
+import { isKind, Kind, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
 import type { MappingInfo } from '../types.js';
 import { Want } from './clause.js';
@@ -15,8 +15,7 @@ import type { Group, Plan } from './plan.js';
 const enum Field {
   Block = 7,
   DeviceAddress = 8,
-  BufferId = 10,
-  Name,
+  Name = 10,
 }
 
 export const blockOf = (mapping: number): number => words[mapping + Field.Block];
@@ -50,14 +49,21 @@ export function partialOverlap(
   );
 }
 
+/** What a mapping's holder keeps alive. */
+export interface Anchor {
+  readonly buffer: ArrayBufferLike;
+}
+
 export class MappingTable {
-  readonly holders: Holders;
+  readonly holders: Holders<Anchor>;
   readonly #transactions: Transactions;
   readonly #tree: RangeTree;
+  readonly #device: number;
 
   constructor(transactions: Transactions) {
     const { store } = transactions.state;
     this.#transactions = transactions;
+    this.#device = transactions.state.handle;
     this.#tree = new RangeTree(store, Kind.Mapping);
     this.holders = new Holders(store, (mapping) => {
       this.endIfUnused(mapping);
@@ -80,24 +86,30 @@ export class MappingTable {
   /** A mapping of the view's own buffer that overlaps it, or zero. It changes nothing. */
   overlapping(host: HostView): number {
     const mapping = this.#tree.find(host);
-    return mapping !== 0 && words[mapping + Field.BufferId] === host.bufferId ? mapping : 0;
+    return mapping !== 0 && this.#isOfBuffer(mapping, host) ? mapping : 0;
   }
 
-  /** The mapping that holds all of a live view, or zero. It comes first in a transaction. */
+  /** The mapping that holds all of a live view, or zero. It changes nothing. */
+  holding(host: HostView): number {
+    if (this.#isStillIn(host, host)) return host.lastMapping;
+    const mapping = this.overlapping(host);
+    return mapping !== 0 && contains(mapping, host) ? this.remember(host, mapping) : 0;
+  }
+
+  /** As `holding`, but it refuses a partial overlap. It comes first in a transaction. */
   find(range: Range, host: HostView, name: string | undefined): number {
-    for (;;) {
-      const mapping = this.#tree.find(range);
-      if (mapping === 0) return 0;
-      if (words[mapping + Field.BufferId] !== host.bufferId) this.#dropOutlived(mapping);
-      else if (contains(mapping, range)) return mapping;
-      else throw partialOverlap(host, name, mapping);
-    }
+    return this.#isStillIn(range, host) ? host.lastMapping : this.#search(range, host, name);
+  }
+
+  /** Spares the view's next lookup the tree. */
+  remember(host: HostView, mapping: number): number {
+    host.lastDevice = this.#device;
+    return (host.lastMapping = mapping);
   }
 
   /** Groups a measured plan's clauses by mapping; absent ones that overlap form one group. */
   resolve(plan: Plan): void {
     let group: Group | undefined;
-    let bufferId = 0;
     for (let i = 0; i < plan.orderedCount; i++) {
       const item = plan.ordered[i];
       const { host } = item;
@@ -109,10 +121,9 @@ export class MappingTable {
       }
       const joins =
         group?.mapping === mapping &&
-        (mapping !== 0 || (bufferId === host.bufferId && item.start < group.end));
+        (mapping !== 0 || item.start < group.end);
       if (group === undefined || !joins) {
         group = plan.openGroup(i);
-        bufferId = host.bufferId;
         placeGroup(group, mapping, item);
       } else if (item.end > group.end) {
         group.end = item.end;
@@ -126,7 +137,6 @@ export class MappingTable {
   /** The caller then adds a holder. */
   create(
     range: Range,
-    bufferId: number,
     block: number,
     deviceAddress: number,
     name: string | undefined,
@@ -134,7 +144,6 @@ export class MappingTable {
     const mapping = this.#tree.add(range);
     words[mapping + Field.Block] = block;
     doubles[(mapping + Field.DeviceAddress) >> 1] = deviceAddress;
-    words[mapping + Field.BufferId] = bufferId;
     words[mapping + Field.Name] = storeText(this.#transactions.state.store.records, name);
     return mapping;
   }
@@ -167,6 +176,33 @@ export class MappingTable {
         permanent: isPermanent(mapping),
       };
     });
+  }
+
+  /** The record may have been reused; but while the view lives, any mapping of its bytes is its own. */
+  #isStillIn(range: Range, { lastDevice, lastMapping }: HostView): boolean {
+    return (
+      lastDevice === this.#device &&
+      isKind(lastMapping, Kind.Mapping) &&
+      spaceOf(lastMapping) === range.space &&
+      contains(lastMapping, range)
+    );
+  }
+
+  #search(range: Range, host: HostView, name: string | undefined): number {
+    for (;;) {
+      const mapping = this.#tree.find(range);
+      if (mapping === 0) return 0;
+      if (!this.#isOfBuffer(mapping, host)) this.#dropOutlived(mapping);
+      else if (contains(mapping, range)) return this.remember(host, mapping);
+      else throw partialOverlap(host, name, mapping);
+    }
+  }
+
+  /** Only this thread can hold a mapping in its own space. */
+  #isOfBuffer(mapping: number, host: HostView): boolean {
+    if (host.space === SHARED_SPACE) return true;
+    const anchor = this.holders.keptFor(mapping);
+    return anchor === host || anchor?.buffer === host.buffer;
   }
 
   #findDetached(host: HostView): number {

@@ -8,7 +8,6 @@ import { type ElementType, elementTypeOf, getterOf, TYPED_ARRAY } from './elemen
 
 /** Shared buffers are known by their address alone. Any other is in its own thread's space. */
 export const SHARED_SPACE = 0;
-export const DEVICE_ALIGNMENT = 256;
 
 const gettersOf = (prototype: object) => ({
   buffer: getterOf<ArrayBufferLike>(prototype, 'buffer'),
@@ -17,14 +16,12 @@ const gettersOf = (prototype: object) => ({
 });
 const OF_TYPED_ARRAY = gettersOf(TYPED_ARRAY);
 const OF_DATA_VIEW = gettersOf(DataView.prototype);
-const typedByteLength = OF_TYPED_ARRAY.byteLength;
+const { byteLength: typedByteLength, byteOffset: typedByteOffset } = OF_TYPED_ARRAY;
+const DATA_VIEW = elementTypeOf(new DataView(new ArrayBuffer(0)));
 const isResizable = getterOf<boolean>(ArrayBuffer.prototype, 'resizable');
 const { isSharedArrayBuffer } = process.getBuiltinModule('node:util').types;
 
 const hostViews = new WeakMap<View, HostView>();
-/** Tells a buffer from a later one at the same address. */
-const bufferIds = new WeakMap<ArrayBufferLike, number>();
-let lastBufferId = 0;
 const managedBuffers = new WeakMap<ArrayBufferLike, number>();
 
 /** Before any view of it is looked up. */
@@ -41,32 +38,25 @@ export function isDetached(buffer: ArrayBufferLike): boolean {
   }
 }
 
-function idOf(buffer: ArrayBufferLike): number {
-  let id = bufferIds.get(buffer);
-  if (id === undefined)
-    bufferIds.set(buffer, (id = lastBufferId = (lastBufferId % 0x7fffffff) + 1));
-  return id;
-}
-
-/** A view that has been detached keeps the range that it had, so that it can still be released. */
+/**
+ * A view that has been detached keeps the range that it had, so that it can still be released.
+ * There is one for every view, so it has few fields.
+ */
 export class HostView implements Range {
   readonly view: View;
   readonly type: ElementType;
   readonly space: number;
-  /** Zero if shared. */
-  readonly bufferId: number;
   /** The device that addresses these bytes directly, or zero. */
   readonly managedOn: number;
-  /** How far the view starts from a multiple of DEVICE_ALIGNMENT within its buffer. */
-  readonly phase: number;
   readonly start: number;
-  end: number;
-  readonly #isDataView: boolean;
+  bytes: number;
+  /** The mapping that it was last found in, and on which device. That may have ended since. */
+  lastMapping = 0;
+  lastDevice = 0;
 
   constructor(view: View) {
     this.view = view;
     this.type = elementTypeOf(view);
-    this.#isDataView = this.type.name === 'DataView';
     const { buffer } = this;
     const isShared = isSharedArrayBuffer(buffer);
     if (!isShared && isResizable.call(buffer)) {
@@ -76,32 +66,33 @@ export class HostView implements Range {
       );
     }
     this.space = isShared ? SHARED_SPACE : thisThread;
-    this.bufferId = isShared ? 0 : idOf(buffer);
     this.managedOn = managedBuffers.get(buffer) ?? 0;
-    const bytes = this.#byteLength();
-    const isPlaced = bytes > 0 || isShared;
-    this.phase = isPlaced ? this.#getters.byteOffset.call(view) % DEVICE_ALIGNMENT : 0;
-    this.start = isPlaced ? nativeMemory.addressOf(view) : 0;
-    this.end = this.start + bytes;
+    this.bytes = byteLengthOf(this);
+    this.start = this.bytes > 0 || isShared ? nativeMemory.addressOf(view) : 0;
   }
 
   get buffer(): ArrayBufferLike {
-    return this.#getters.buffer.call(this.view);
+    return (this.type === DATA_VIEW ? OF_DATA_VIEW : OF_TYPED_ARRAY).buffer.call(this.view);
   }
 
-  get bytes(): number {
-    return this.end - this.start;
+  get byteOffset(): number {
+    const { view } = this;
+    return this.type === DATA_VIEW ? OF_DATA_VIEW.byteOffset.call(view) : typedByteOffset.call(view);
+  }
+
+  get end(): number {
+    return this.start + this.bytes;
   }
 
   get isEmpty(): boolean {
-    return this.end === this.start;
+    return this.bytes === 0;
   }
 
   /** Follows a shared buffer that has grown. False if the view is detached. */
   refresh(): boolean {
-    const bytes = this.#byteLength();
+    const bytes = byteLengthOf(this);
     if (bytes === 0) return this.isEmpty && !isDetached(this.buffer);
-    this.end = this.start + bytes;
+    if (bytes !== this.bytes) this.bytes = bytes;
     return true;
   }
 
@@ -110,15 +101,11 @@ export class HostView implements Range {
     if (!this.refresh()) throw detachedError(this, name);
     return this;
   }
+}
 
-  get #getters(): typeof OF_TYPED_ARRAY {
-    return this.#isDataView ? OF_DATA_VIEW : OF_TYPED_ARRAY;
-  }
-
-  #byteLength(): number {
-    if (!this.#isDataView) return typedByteLength.call(this.view);
-    return isDetached(this.buffer) ? 0 : OF_DATA_VIEW.byteLength.call(this.view);
-  }
+function byteLengthOf(host: HostView): number {
+  if (host.type !== DATA_VIEW) return typedByteLength.call(host.view);
+  return isDetached(host.buffer) ? 0 : OF_DATA_VIEW.byteLength.call(host.view);
 }
 
 /** Undefined if the value is not a view. */

@@ -3,7 +3,7 @@
 import { OffloadError } from '../native/errors.js';
 import { nativeMemory } from '../native/memory.js';
 import { nativeThreads } from '../native/threads.js';
-import { doubles, words } from '../shared/heap.js';
+import { doubles, namedWords, words } from '../shared/heap.js';
 import { Count, Holders, isHeld } from '../shared/holders.js';
 import {
   compare,
@@ -49,6 +49,8 @@ export class PinnedTable {
   readonly #holders: Holders;
   readonly #retired: RetiredList;
   readonly #pinnedBytes: number;
+  /** Set for good before the table gets its first range. Until then, copies need not ask it. */
+  readonly #everUsed: number;
 
   static of(kind: string): PinnedTable {
     let table = tables.get(kind);
@@ -60,6 +62,7 @@ export class PinnedTable {
     const store = (this.#store = new Store(`pinned ${kind}`));
     this.#tree = new RangeTree(store, Kind.HostRange);
     this.#pinnedBytes = store.claimFields(2);
+    this.#everUsed = namedWords(`pinned ${kind} used`, 1);
     this.#holders = new Holders(store, (record) => {
       if (!isHeld(record)) this.#release(record);
     });
@@ -74,6 +77,10 @@ export class PinnedTable {
         store.records.destroy(record);
       },
     });
+  }
+
+  get wasEverUsed(): boolean {
+    return words[this.#everUsed] !== 0;
   }
 
   pinnedBytes(): number {
@@ -103,6 +110,7 @@ export class PinnedTable {
   /** `owner` stays alive while this thread has the range pinned. */
   pin(device: number, range: Range, owner: object): void {
     const place = placeOf(range);
+    words[this.#everUsed] = 1;
     const created = this.#whenSettled(place, (found) => {
       const record = found === 0 ? this.#tree.add(place) : found;
       this.#holders.add(record, Count.Dynamic, owner);
@@ -136,6 +144,7 @@ export class PinnedTable {
 
   /** Returns a record, which is this thread's until it calls `free` or ends. */
   allocate(device: number, origin: Origin, bytes: number, zero: boolean): number {
+    words[this.#everUsed] = 1;
     const record = this.#store.transact(() => {
       const created = this.#store.records.create(Kind.UnlistedHostRange);
       words[created + Field.Origin] = origin;

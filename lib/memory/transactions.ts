@@ -84,6 +84,7 @@ export class Transactions {
 
   /** For a body: the answer holds until its commands are done. */
   isPinned(range: Range): boolean {
+    if (!this.pinned.wasEverUsed) return false;
     const isFirstCopy = !this.#hasCopies;
     this.#hasCopies = true;
     return this.pinned.isPinnedForCopy(range, isFirstCopy);

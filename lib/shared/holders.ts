@@ -35,7 +35,7 @@ export function totalOf(subject: number, count: Count): number {
   return total;
 }
 
-export class Holders {
+export class Holders<Kept = unknown> {
   readonly #store: Store;
 
   /** `onAbandoned` hears of each subject that a dead thread held, once it no longer does. */
@@ -48,14 +48,14 @@ export class Holders {
     });
   }
 
-  /** This thread's share. */
-  ownCount(subject: number, count: Count): number {
+  /** What this thread gave when it first held the subject. */
+  keptFor(subject: number): Kept | undefined {
     const holder = this.#own(subject);
-    return holder === 0 ? 0 : words[holder + count];
+    return holder === 0 ? undefined : (this.#store.kept.get(holder) as Kept);
   }
 
   /** `object` stays alive for as long as this thread holds the subject in any way. */
-  add(subject: number, count: Count, object: unknown): void {
+  add(subject: number, count: Count, object: Kept): void {
     const { log, records, kept, tenant } = this.#store;
     let holder = this.#own(subject);
     if (holder !== 0) {

@@ -1,9 +1,10 @@
-import { isOwnedBy, RECORD_WORDS } from './records.js';
+import { isOwnedBy, RECORD_BITS } from './records.js';
 
-const PAGE_RECORDS = 1024;
+const PAGE_BITS = 10;
+const PAGE_RECORDS = 1 << PAGE_BITS;
 
-const pageOf = (record: number): number => (record / (RECORD_WORDS * PAGE_RECORDS)) | 0;
-const slotOf = (record: number): number => (record / RECORD_WORDS) & (PAGE_RECORDS - 1);
+const pageOf = (record: number): number => record >> (RECORD_BITS + PAGE_BITS);
+const slotOf = (record: number): number => (record >> RECORD_BITS) & (PAGE_RECORDS - 1);
 
 /** Objects that this thread keeps alive for as long as it owns a record. Pages beat a Map here. */
 export class KeptObjects {
@@ -14,6 +15,10 @@ export class KeptObjects {
   keep(record: number, object: unknown): void {
     const page = (this.#pages[pageOf(record)] ??= new Array<unknown>(PAGE_RECORDS).fill(undefined));
     page[slotOf(record)] = object;
+  }
+
+  get(record: number): unknown {
+    return this.#pages[pageOf(record)]?.[slotOf(record)];
   }
 
   /** The record is gone, unless a rollback brings it back before `settle`. */

@@ -34,7 +34,8 @@ const enum Header {
 }
 
 export const RECORDS_HEADER_WORDS = 3;
-export const RECORD_WORDS = 16;
+export const RECORD_BITS = 4;
+const RECORD_WORDS = 1 << RECORD_BITS;
 /** The first record of a chunk holds only the link to the next chunk. */
 const CHUNK_WORDS = 1024 * RECORD_WORDS;
 
