@@ -87,9 +87,9 @@ struct Launch {
   uint32_t argumentBytes = 0;
 };
 
-// Work that runs in order. Calls come from a queue's own thread, so they may block. A call's effect,
-// a download's host bytes included, is certain only after synchronize(); host memory stays valid
-// until then. A call that throws an error that is not fatal leaves the stream usable.
+// Work that runs in order. Calls come from a queue's own thread, so they may block. A call's
+// effect, a download's host bytes included, is certain only after synchronize(); host memory stays
+// valid until then. A call that throws an error that is not fatal leaves the stream usable.
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -99,7 +99,8 @@ class Stream {
   virtual void download(const Transfer& transfer) = 0;
   // Within this device. The ranges are not empty and do not overlap.
   virtual void copy(Address target, Address source, uint64_t bytes) = 0;
-  // Repeats the low `width` bytes of `pattern` (1, 2 or 4). `target` and `bytes` are multiples of it.
+  // Repeats the low `width` bytes of `pattern` (1, 2 or 4). `target` and `bytes` are multiples of
+  // it.
   virtual void fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) = 0;
   virtual void launch(const Launch& launch) = 0;
   virtual void synchronize() = 0;
