@@ -45,7 +45,9 @@ export function defer<T>(call: Deferred<T>): Promise<T> {
 /** Blocks until every deferred call on the device has been issued. */
 export function flush(device: Backlogged): void {
   if (isIssuing) return;
-  for (issueReady(); device.deferredCalls > 0; issueReady()) {
+  for (;;) {
+    issueReady();
+    if (device.deferredCalls === 0) return;
     const own = entries.find(({ call }) => call.devices.includes(device));
     const task = own?.task ?? entries.find((entry) => entry.task)?.task;
     try {

@@ -20,6 +20,8 @@ import { type Backlogged, defer, flush } from './backlog.js';
 /** Every runtime of this thread. */
 export const runtimes: Runtime[] = [];
 
+// Lower layers know a runtime only as a Home, which nothing else implements.
+// eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment
 export const runtimeOf = (span: Span): Runtime => span.extent.home as Runtime;
 
 export class Runtime implements Home, Site, Backlogged, Lane {

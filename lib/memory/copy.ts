@@ -104,8 +104,8 @@ export async function read(lane: Lane, span: Span): Promise<View> {
 
 /** A free that waits behind this call must not fail it. */
 function checkLiveUnlessFreed(span: Span): void {
-  const { transactions } = span.extent.home;
-  if (transactions.state.lost) throw transactions.state.lossError();
+  const loss = span.extent.home.transactions.state.lossError();
+  if (loss) throw loss;
   if (!span.extent.isFreed) checkLive(span);
 }
 

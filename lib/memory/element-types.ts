@@ -44,8 +44,10 @@ const ELEMENT_TYPES = new Map(
 
 export const TYPED_ARRAY = Object.getPrototypeOf(Int8Array.prototype) as object;
 
-export function getterOf<T>(prototype: object, key: PropertyKey): (this: unknown) => T {
-  return (Object.getOwnPropertyDescriptor(prototype, key) as { get: () => T }).get;
+type Getter<T> = (this: unknown) => T;
+
+export function getterOf<T>(prototype: object, key: PropertyKey): Getter<T> {
+  return (Object.getOwnPropertyDescriptor(prototype, key) as { get: Getter<T> }).get;
 }
 
 const typedArrayName = getterOf<string | undefined>(TYPED_ARRAY, Symbol.toStringTag);

@@ -53,7 +53,8 @@ export class Transactions {
   /** Blocks while the device starts, or shuts down. Throws if it is lost. */
   ensureRunning(): void {
     const { state } = this;
-    if (state.lost !== undefined) throw state.lossError();
+    const loss = state.lossError();
+    if (loss) throw loss;
     if (!state.isRunning) this.#start();
   }
 

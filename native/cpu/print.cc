@@ -14,7 +14,7 @@ int print(const char* format, va_list arguments) noexcept {
   std::array<char, size_t{16} << 10> text;
   const int length = std::vsnprintf(text.data(), text.size(), format, arguments);
   if (length < 0) return -1;
-  static std::mutex& mutex = *new std::mutex;
+  static std::mutex mutex;
   const std::lock_guard lock(mutex);
   platform::writeToStandardOutput(text.data(), std::min<size_t>(length, text.size() - 1));
   return length;

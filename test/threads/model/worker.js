@@ -96,7 +96,10 @@ async function run(steps) {
       outcome = error.code ?? error.stack;
     }
     results.push(ticket, outcome);
-    if (step.turn !== undefined) (Atomics.add(counters, TURN, 1), Atomics.notify(counters, TURN));
+    if (step.turn !== undefined) {
+      Atomics.add(counters, TURN, 1);
+      Atomics.notify(counters, TURN);
+    }
   }
   await Promise.all(queues.map((_, queue) => drain({ queue })));
   return results;
