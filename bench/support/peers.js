@@ -36,7 +36,7 @@ export async function start(name, program, args, env) {
   };
 }
 
-function compile(compiler, name, flags) {
+export function compile(compiler, name, flags) {
   mkdirSync(INSTALLED, { recursive: true });
   const program = join(INSTALLED, name);
   const source = join(SOURCES, `${name}.cc`);
