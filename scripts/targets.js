@@ -50,7 +50,7 @@ export function buildAddon() {
 export function buildLibrary() {
   whenChanged(
     'the library',
-    ['lib', 'tsconfig.json', 'scripts/bundle.js', 'scripts/internals.js'],
+    ['lib', 'native/cpu/prelude', 'tsconfig.json', 'scripts/bundle.js', 'scripts/internals.js'],
     'dist/types.js',
     () => {
       // tsc would leave the output of a source that is gone.

@@ -1,34 +1,25 @@
 // The compiler for the CPU device: the system's g++ or clang++, with a prelude that makes it CUDA.
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { digest } from '../../native/digest.js';
 import { hasCode, invalidArgument } from '../../native/errors.js';
 import type { Steps } from '../../native/task.js';
 import type { Compiled, Compiler, Image, Target } from '../compiler.js';
 import { build } from './build.js';
-import { PRELUDE_FOLDER } from './prelude.js';
 import { preprocess } from './preprocess.js';
 import { describeProcessor, describeToolchain, findToolchain, noCompiler } from './toolchain.js';
 import { translate, type Translation } from './translate.js';
 
-const fs = process.getBuiltinModule('node:fs');
-
-let fixedFacts: string | undefined;
-
-/** The prelude, the code that generates the rest, and the processor. */
-function describeFixedFacts(): string {
-  const names = fs.readdirSync(PRELUDE_FOLDER).filter((name) => name.endsWith('.h'));
-  const headers = names.sort().map((name) => fs.readFileSync(join(PRELUDE_FOLDER, name), 'utf8'));
-  // The bundle's name holds a hash of its code.
-  return digest([...headers, basename(import.meta.url), ...describeProcessor()].join('\0'));
-}
+let processor: string[] | undefined;
 
 export function cpuCompiler(target: Target): Compiler {
   return {
     // The compiler is looked for each time, so that installing one or setting CXX takes effect.
     get identity(): string {
-      fixedFacts ??= describeFixedFacts();
+      processor ??= describeProcessor();
+      // The bundle's name holds a hash of its code and of the prelude.
+      const bundle = basename(import.meta.url);
       const toolchain = describeToolchain(findToolchain() ?? []);
-      return digest(JSON.stringify([target.architecture, fixedFacts, toolchain]));
+      return digest(JSON.stringify([target.architecture, bundle, processor, toolchain]));
     },
     *compile(source, instances): Steps<Compiled> {
       const malformed = instances.find((instance) => /[\n\r;{}#"\\]|\/[/*]/.test(instance));

@@ -1,4 +1,5 @@
 // Chooses how the threads of each kernel are run, by what it can reach.
+import { markGuards } from './guards.js';
 import type { Declaration } from './outline.js';
 import type { Reach } from './reach.js';
 import { rewriteAsRounds } from './rounds.js';
@@ -6,7 +7,7 @@ import type { Tokens } from './tokens.js';
 import { addYields } from './yields.js';
 
 /** A class in loop.h or fibers.h. */
-export type Path = 'Loop' | 'TrackedLoop' | 'Rounds' | 'Fibers';
+export type Path = 'Loop' | 'GuardedLoop' | 'TrackedLoop' | 'Rounds' | 'Fibers';
 
 const WAITS =
   /^__(?:syncthreads\w*|syncwarp|activemask|nanosleep|(?:shfl|ballot|all|any|uni|match|reduce)\w*_sync)$/;
@@ -18,6 +19,7 @@ export class Paths {
   readonly #reach: Reach;
   readonly #waiting = new Set<Declaration>();
   readonly #inRounds = new Set<Declaration>();
+  readonly #guarded = new Set<Declaration>();
 
   /** Rewrites the declarations to suit. */
   constructor(tokens: Tokens, declarations: readonly Declaration[], reach: Reach, rounds: boolean) {
@@ -34,15 +36,17 @@ export class Paths {
     }
     const anyWaits = this.#waiting.size > 0;
     for (const kernel of kernels) {
+      const isPlain = this.of([kernel], []) === 'Loop';
       // An instance's arguments, or another definition of the name, could need another path.
       const mayTakeRounds =
         rounds &&
         !(anyWaits && kernel.head > kernel.start) &&
         !kernels.some((other) => other !== kernel && other.body && sameName(other, kernel)) &&
-        this.of([kernel], []) === 'Loop' &&
+        isPlain &&
         !reach.mentions(reach.possible([kernel], []), /^__shared__$/);
       if (mayTakeRounds && rewriteAsRounds(tokens, kernel)) this.#inRounds.add(kernel);
       else if (addYields(tokens, kernel, reach)) this.#waiting.add(kernel);
+      else if (isPlain && markGuards(tokens, kernel)) this.#guarded.add(kernel);
     }
   }
 
@@ -59,7 +63,8 @@ export class Paths {
     if (this.#inRounds.has(definitions[0])) return 'Rounds';
     const reached = this.#reach.possible(definitions, words);
     if ([...reached].some((each) => this.#waiting.has(each))) return 'Fibers';
-    return this.#reach.mentions(reached, CANNOT_REPEAT) ? 'TrackedLoop' : 'Loop';
+    if (this.#reach.mentions(reached, CANNOT_REPEAT)) return 'TrackedLoop';
+    return definitions.every((each) => this.#guarded.has(each)) ? 'GuardedLoop' : 'Loop';
   }
 }
 

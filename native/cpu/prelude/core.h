@@ -54,6 +54,10 @@ static __thread Work* work;
 static __thread void* dynamicShared;
 static __thread offload_abi::Fiber* fiber;  // null on the other paths
 
+// What a kernel does at the tests by which it turns threads away. See GuardedLoop.
+enum class Guards { Obeyed, OnlyTested, Skipped };
+static __thread Guards guards;
+
 // What threadIdx becomes in a module with fibers, so that a switch need not copy it.
 OFFLOAD_INLINE uint3 threadIndex() {
   if (fiber == nullptr) return {threadIdx.x, threadIdx.y, threadIdx.z};
@@ -130,22 +134,16 @@ struct Arguments {
   }
 };
 
-// A thread's first use of the module's thread-local variables may allocate them. With
-// -mtls-dialect=gnu2, older glibc then overwrites vector registers that g++ counts on keeping.
-// So that use gets a call of its own, before any are live.
-#if __has_attribute(noipa)
-__attribute__((noipa)) inline void beginWork(Work* given);
-#endif
-inline void beginWork(Work* given) { work = given; }
-
 // A Path runs the threads of a Work in its constructor, since braces read arguments in order.
 template <class Path, class... Parameters>
 __attribute__((flatten)) void enter(Work* given) {
-  beginWork(given);
+  work = given;
   fiber = nullptr;
   dynamicShared = given->dynamicShared;
-  gridDim = {given->grid.x, given->grid.y, given->grid.z};
-  blockDim = {given->block.x, given->block.y, given->block.z};
+  guards = Guards::Obeyed;
+  // One by one, or clang takes their addresses and then reloads them after every store.
+  gridDim.x = given->grid.x, gridDim.y = given->grid.y, gridDim.z = given->grid.z;
+  blockDim.x = given->block.x, blockDim.y = given->block.y, blockDim.z = given->block.z;
   [[maybe_unused]] Arguments arguments{static_cast<const char*>(given->arguments), 0};
   Path{*given, arguments.next<Parameters>()...};
 }

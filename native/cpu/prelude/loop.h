@@ -24,7 +24,31 @@ OFFLOAD_INLINE void runRow(unsigned base, unsigned start, unsigned left,
   } while (__builtin_expect(left != 0, false));
 }
 
-template <auto kernel, bool tracked, class... Parameters>
+static __thread unsigned guardFailed;
+
+template <bool isLast>
+OFFLOAD_INLINE bool passes(bool condition) {
+  if (guards != Guards::OnlyTested) return guards == Guards::Skipped || condition;
+  guardFailed |= !condition;
+  return !isLast;
+}
+
+template <auto kernel, class... Parameters>
+OFFLOAD_INLINE void runGuardedRow(unsigned base, unsigned start, unsigned count,
+                                  const Parameters&... arguments) {
+  guardFailed = false;
+  guards = Guards::OnlyTested;
+  runRow<kernel, false>(base, start, count, arguments...);
+  if (guardFailed) {
+    guards = Guards::Obeyed;
+    runRow<kernel, false>(base, start, count, arguments...);
+  } else {
+    guards = Guards::Skipped;
+    runRow<kernel, false>(base, start, count, arguments...);
+  }
+}
+
+template <auto eachRow, class... Parameters>
 OFFLOAD_INLINE void runBlocks(Work& work, const Parameters&... arguments) {
   const offload_abi::Index first = work.firstThread;
   const offload_abi::Index end = work.endThread;
@@ -34,7 +58,7 @@ OFFLOAD_INLINE void runBlocks(Work& work, const Parameters&... arguments) {
       threadIdx.z = z;
       for (unsigned y = first.y; y < end.y; y++) {
         threadIdx.y = y;
-        runRow<kernel, tracked>(base, base + first.x, end.x - first.x, arguments...);
+        eachRow(base, base + first.x, end.x - first.x, arguments...);
       }
     }
   }
@@ -47,7 +71,19 @@ struct Loop {
   static constexpr offload_abi::Index (*kCurrentThread)() = nullptr;
 
   OFFLOAD_INLINE Loop(Work& work, Parameters... arguments) {
-    runBlocks<kernel, false>(work, arguments...);
+    runBlocks<runRow<kernel, false, Parameters...>>(work, arguments...);
+  }
+};
+
+// For a kernel whose guards were rewritten to call passes(). A row is first only tested against
+// them, and if every thread passes, it runs as if they were not there.
+template <auto kernel, class... Parameters>
+struct GuardedLoop {
+  static constexpr bool kUsesFibers = false;
+  static constexpr offload_abi::Index (*kCurrentThread)() = nullptr;
+
+  OFFLOAD_INLINE GuardedLoop(Work& work, Parameters... arguments) {
+    runBlocks<runGuardedRow<kernel, Parameters...>>(work, arguments...);
   }
 };
 
@@ -60,7 +96,7 @@ struct TrackedLoop {
   static constexpr auto kCurrentThread = trackedThread;
 
   OFFLOAD_INLINE TrackedLoop(Work& work, Parameters... arguments) {
-    runBlocks<kernel, true>(work, arguments...);
+    runBlocks<runRow<kernel, true, Parameters...>>(work, arguments...);
   }
 };
 
@@ -88,7 +124,7 @@ struct Rounds {
     currentRound = 0;
     do {
       needsAnotherRound = false;
-      runBlocks<kernel, false>(work, arguments...);
+      runBlocks<runRow<kernel, false, Parameters...>>(work, arguments...);
       currentRound++;
     } while (needsAnotherRound);
   }

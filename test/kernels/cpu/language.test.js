@@ -69,6 +69,12 @@ describe('source as people write it', () => {
         own[i % 8] = i;
         x[i] = own[i % 8] + own[(i + 1) % 8];
       }
+      __global__ void guarded(int width, int height, int* x) {
+        const int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+        if (column >= width) return;
+        if (row >= height) { return; }
+        if ((row + column) % 61 != 0) x[row * width + column] += 1;
+      }
       __global__ void farIndex(unsigned* x) {
         unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
         if (i - 0x7ffffffeu < 4) x[i - 0x7ffffffeu] = threadIdx.x;
@@ -102,6 +108,12 @@ describe('source as people write it', () => {
 
   test('threads in vector lanes keep their own local arrays', async () => {
     expect(await output(module.kernel('localArray'), 1024, 1024)).toEqual(range(1024));
+  });
+
+  test('each thread that passes its guards runs once, and no other does', async () => {
+    const counts = await output(module.kernel('guarded'), { threads: [100, 11] }, 1300, 100, 11);
+    const passes = (i) => i < 1100 && (Math.floor(i / 100) + (i % 100)) % 61 !== 0;
+    expect(counts).toEqual(range(1300).map((i) => Number(passes(i))));
   });
 
   test('a row of threads may cross index 2^31', async () => {

@@ -12,8 +12,10 @@ test('kernels are right when the loader has no room left for their thread-local 
         if (i < n) y[i] += a * x[i];
       }\`).kernel('saxpy');
     const [x, y] = [new Float32Array(1024).fill(1), new Float32Array(1024)];
+    const one = registerModule('__global__ void one(float* x) { *x = 1; }').kernel('one');
     for (let load = 0; load < 40; load++) {
       await getDevice().launch(saxpy, 1024, 1024, 1, x, y);
+      await getDevice().launch(one, { grid: 1, block: 1 }, x);
       await getDevice().shutdown();
     }
     console.log([...new Set(y)].join());`;
