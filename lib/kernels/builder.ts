@@ -7,6 +7,7 @@ import type { Compiler, Image, Source, Target } from './compiler.js';
 import { cpuCompiler } from './cpu/compiler.js';
 import { cudaCompiler } from './cuda/compiler.js';
 import { chooseImage, findImage } from './images/choose.js';
+import { blameEncoding } from './source-file.js';
 import type { ModuleSpec } from './source.js';
 
 const COMPILERS: Partial<Record<string, (target: Target) => Compiler>> = {
@@ -82,7 +83,10 @@ export class Builder {
       const image = yield* compilerFor(target).compile(source, instances);
       this.#results.set(key, { image });
       return image;
-    } catch (error) {
+    } catch (thrown) {
+      const error = hasCode(thrown, 'ERR_COMPILE')
+        ? blameEncoding(thrown, source.fileName)
+        : thrown;
       if (isInTheSource(error)) this.#results.set(key, { error });
       throw error;
     }

@@ -1,5 +1,6 @@
 // Reads kernel files as editors and compilers save them.
 import { OffloadError, toOffloadError } from '../native/errors.js';
+import { attempt } from './cache-store.js';
 import { asBuffer, startsWith } from './images/bytes.js';
 
 const fs = process.getBuiltinModule('node:fs');
@@ -72,4 +73,16 @@ export function checkSourceText(what: string, text: string): void {
     `has a NUL byte on line ${String(text.slice(0, nul).split('\n').length)}, so it is binary, ` +
       'UTF-32, or UTF-16 with no byte order mark. Save it as UTF-8.',
   );
+}
+
+/** Where a compiler reads included files itself, its log for one in UTF-16 is of no use. */
+export function blameEncoding(error: OffloadError, mainFile: string): OffloadError {
+  const places = error.message.matchAll(/^(\/.+?)[:(]\d+/gm);
+  const header = [...new Set(Array.from(places, ([, path]) => path))].find((path) => {
+    const bytes = path === mainFile ? undefined : attempt(() => readKernelFile(path));
+    return bytes && (startsWith(bytes, '\xff\xfe') || startsWith(bytes, '\xfe\xff'));
+  });
+  if (header === undefined) return error;
+  const message = `The included file ${header} is UTF-16, which this compiler cannot read. Save it as UTF-8.`;
+  return new OffloadError('ERR_COMPILE', message, { cause: error });
 }

@@ -55,6 +55,18 @@ describeEachDevice('a kernel file', (device) => {
     for (const module of modules) module.unregister();
   });
 
+  test('whose header is UTF-16 runs, or on the CPU device is refused, naming the cause', async () => {
+    const file = save(awkwardFolder(utf16('#define BASE 41\n')), SOURCE);
+    const out = new Int32Array(2);
+    const launch = device.launch(registerModule({ file }).kernel('where'), 1, out);
+    if (device.kind === 'cpu') {
+      await expectError(() => launch, 'ERR_COMPILE', /héader\.h is UTF-16.*UTF-8/);
+    } else {
+      await launch;
+      expect([...out]).toEqual([5, 42]);
+    }
+  });
+
   test("that does not compile shows its name and the user's line", async () => {
     const file = save(awkwardFolder(''), utf16(SOURCE));
     await expectError(
