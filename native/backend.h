@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,17 +39,19 @@ struct ParameterLayout {
   uint32_t size = 0;
 };
 
+// Absent if neither the image nor the driver can tell.
+using Parameters = std::optional<std::vector<ParameterLayout>>;
+
 struct FunctionInfo {
   uint32_t maxThreadsPerBlock = 0;
   uint32_t maxDynamicSharedBytes = 0;
-  bool knowsParameters = false;  // whether the image or the driver could fill `parameters`
-  std::vector<ParameterLayout> parameters;
 };
 
 class Function {
  public:
   virtual ~Function() = default;
   virtual const FunctionInfo& info() const = 0;
+  virtual Parameters readParameters() const { return std::nullopt; }
 };
 
 struct Variable {

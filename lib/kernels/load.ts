@@ -217,7 +217,10 @@ export class Load {
     const { entry, slot } = found ?? { entry: { name, symbol: name }, slot: 0 };
     if (entry.refusal) throw new OffloadError(entry.refusal.code, entry.refusal.message);
     try {
-      const info = yield* resultOf(nativeModules.findFunction(...this.#key, slot, entry.symbol));
+      const { symbol, parameters } = entry;
+      const info = yield* resultOf(
+        nativeModules.findFunction(...this.#key, slot, symbol, !parameters),
+      );
       this.#functions.set(name, { entry, info });
     } catch (error) {
       throw hasCode(error, 'ERR_SYMBOL_NOT_FOUND') ? notFound() : error;

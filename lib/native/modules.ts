@@ -7,7 +7,7 @@ export interface FunctionInfo {
   readonly handle: number;
   readonly maxThreadsPerBlock: number;
   readonly maxDynamicSharedBytes: number;
-  /** Where the image or the driver can tell. */
+  /** Of a kernel that no compiler has described, where the image or the driver can tell. */
   readonly parameters?: readonly { readonly offset: number; readonly size: number }[];
 }
 
@@ -24,7 +24,9 @@ interface Modules {
   loadImage(
     ...args: [...LoadKey, slot: number, image: Uint8Array, manifest: string, thread: number]
   ): Job<boolean>;
-  findFunction(...args: [...LoadKey, slot: number, symbol: string]): Job<FunctionInfo>;
+  findFunction(
+    ...args: [...LoadKey, slot: number, symbol: string, isBare: boolean]
+  ): Job<FunctionInfo>;
   findVariable(...args: [...LoadKey, symbol: string]): Job<VariableInfo>;
   /** From every device, after the work now queued. Returns the devices that had it. */
   unloadModule(registration: number): number[];

@@ -57,14 +57,15 @@ Napi::Value loadImage(Call call) {
   return startJob(call.Env(), std::move(work));
 }
 
-Napi::Value describe(Napi::Env env, Address handle, const FunctionInfo& info) {
+Napi::Value describe(Napi::Env env, Address handle, const FunctionInfo& info,
+                     const Parameters& layouts) {
   auto object = Napi::Object::New(env);
   object.Set("handle", fromSize(env, handle));
   object.Set("maxThreadsPerBlock", info.maxThreadsPerBlock);
   object.Set("maxDynamicSharedBytes", info.maxDynamicSharedBytes);
-  if (!info.knowsParameters) return object;
+  if (!layouts) return object;
   auto parameters = Napi::Array::New(env);
-  for (const ParameterLayout& layout : info.parameters) {
+  for (const ParameterLayout& layout : *layouts) {
     auto parameter = Napi::Object::New(env);
     parameter.Set("offset", layout.offset);
     parameter.Set("size", layout.size);
@@ -77,11 +78,13 @@ Napi::Value describe(Napi::Env env, Address handle, const FunctionInfo& info) {
 // A job, because a driver that loads lazily does the real work here.
 Napi::Value findFunction(Call call) {
   return startJob(call.Env(), [registration = Registration(call), slot = toUnsigned(call[3]),
-                               symbol = toString(call[4])] {
+                               symbol = toString(call[4]), isBare = call[5].ToBoolean().Value()] {
     return registration.useImage(slot, [&](Module& module) -> JobResult {
       const Function& function = module.function(symbol);
-      return [handle = reinterpret_cast<Address>(&function),
-              info = function.info()](Napi::Env env) { return describe(env, handle, info); };
+      return [handle = reinterpret_cast<Address>(&function), info = function.info(),
+              parameters = isBare ? function.readParameters() : std::nullopt](Napi::Env env) {
+        return describe(env, handle, info, parameters);
+      };
     });
   });
 }

@@ -7,13 +7,14 @@
 
 namespace offload::cuda {
 
-CudaFunction::CudaFunction(const Driver& driver, FunctionHandle handle, uint32_t deviceSharedBytes)
-    : driver_(driver),
+CudaFunction::CudaFunction(const PrimaryContext& context, FunctionHandle handle,
+                           uint32_t deviceSharedBytes)
+    : context_(context),
+      driver_(context.driver()),
       handle_(handle),
       allowedSharedBytes_(attribute(FunctionAttribute::MaxDynamicSharedBytes)) {
   info_.maxThreadsPerBlock = attribute(FunctionAttribute::MaxThreadsPerBlock);
   info_.maxDynamicSharedBytes = deviceSharedBytes - attribute(FunctionAttribute::StaticSharedBytes);
-  if (driver_.cuFuncGetParamInfo != nullptr) readParameters();
 }
 
 void CudaFunction::allowSharedBytes(uint32_t bytes) {
@@ -32,18 +33,19 @@ uint32_t CudaFunction::attribute(FunctionAttribute which) const {
   return static_cast<uint32_t>(value);
 }
 
-void CudaFunction::readParameters() {
+Parameters CudaFunction::readParameters() const {
+  if (driver_.cuFuncGetParamInfo == nullptr) return std::nullopt;
+  const PrimaryContext::Scope scope(context_);
+  std::vector<ParameterLayout> layouts;
   for (;;) {
     size_t offset = 0;
     size_t size = 0;
-    const Result result =
-        driver_.cuFuncGetParamInfo(handle_, info_.parameters.size(), &offset, &size);
-    if (result == kInvalidValue) break;  // the only sign that the list has ended
-    if (result == kNotSupported) return;
+    const Result result = driver_.cuFuncGetParamInfo(handle_, layouts.size(), &offset, &size);
+    if (result == kInvalidValue) return layouts;  // the only sign that the list has ended
+    if (result == kNotSupported) return std::nullopt;
     driver_.check(result, "read a kernel's parameters");
-    info_.parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+    layouts.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
   }
-  info_.knowsParameters = true;
 }
 
 namespace {
@@ -79,7 +81,7 @@ class CudaModule final : public Module {
     FunctionHandle function = nullptr;
     const Result result = driver_.cuModuleGetFunction(&function, handle_, symbol.c_str());
     if (result != kSuccess) throw driver_.errorFor(result, "find the kernel " + symbol);
-    return functions_.try_emplace(symbol, driver_, function, deviceSharedBytes_).first->second;
+    return functions_.try_emplace(symbol, context_, function, deviceSharedBytes_).first->second;
   }
 
   Variable variable(const std::string& symbol) override {

@@ -9,12 +9,13 @@
 
 namespace offload::cuda {
 
-// Its context must be current for every call but info() and handle().
+// Its context must be current for every call but info(), handle() and readParameters().
 class CudaFunction final : public Function {
  public:
-  CudaFunction(const Driver& driver, FunctionHandle handle, uint32_t deviceSharedBytes);
+  CudaFunction(const PrimaryContext& context, FunctionHandle handle, uint32_t deviceSharedBytes);
 
   const FunctionInfo& info() const override { return info_; }
+  Parameters readParameters() const override;
   FunctionHandle handle() const { return handle_; }
 
   // Opts in to more dynamic shared memory than the default, the first time that a launch needs it.
@@ -22,8 +23,8 @@ class CudaFunction final : public Function {
 
  private:
   uint32_t attribute(FunctionAttribute which) const;
-  void readParameters();
 
+  const PrimaryContext& context_;
   const Driver& driver_;
   const FunctionHandle handle_;
   FunctionInfo info_;

@@ -89,6 +89,12 @@ test('nothing that can wait for the device runs on a JavaScript thread', async (
   expect(onMainThread.filter((name) => waits.test(name))).toEqual([]);
 });
 
+test('a compiled kernel needs no call that fails, which compute-sanitizer would report', async () => {
+  await gpu.launch(increment, 1, 1, new Int32Array(1));
+  expect(calls().cuModuleGetFunction).toBe(1);
+  expect(calls()).not.toHaveProperty('cuFuncGetParamInfo');
+});
+
 test('nothing empty reaches the driver', async () => {
   await gpu.load(increment.module);
   const empty = new Int32Array(0);
