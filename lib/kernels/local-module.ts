@@ -72,8 +72,7 @@ export class LocalModule implements Loadable {
   bindGlobal(name: string, host: HostView): void {
     const bound = this.globals.get(name)?.host;
     if (bound) {
-      if (bound.refresh() && bound.start === host.start && bound.end === host.end)
-        return;
+      if (bound.refresh() && bound.start === host.start && bound.end === host.end) return;
       throw boundElsewhere(name, bound);
     }
     const binding = registry.bind(this.#registration, name, host);

@@ -96,12 +96,7 @@ export class Mapper {
       this.#motion.bringIn(plan, group);
       if (group.mapping === 0) {
         const address = group.start + group.shift;
-        group.mapping = table.create(
-          group,
-          group.block,
-          address,
-          plan.nameOf(group),
-        );
+        group.mapping = table.create(group, group.block, address, plan.nameOf(group));
         group.serial = serialOf(table.remember(host, group.mapping));
       } else if (count === Count.Hold) {
         // Its body may write host bytes that another queue has yet to upload.

@@ -5,7 +5,15 @@ import type { Transactions } from '../memory/transactions.js';
 import { OffloadError } from '../native/errors.js';
 import { doubles, words } from '../shared/heap.js';
 import { Count, Holders, isHeld, totalOf } from '../shared/holders.js';
-import { contains, endOf, type Range, rangeOf, RangeTree, spaceOf, startOf } from '../shared/range-tree.js';
+import {
+  contains,
+  endOf,
+  type Range,
+  rangeOf,
+  RangeTree,
+  spaceOf,
+  startOf,
+} from '../shared/range-tree.js';
 import { isKind, Kind, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
 import type { MappingInfo } from '../types.js';
@@ -119,9 +127,7 @@ export class MappingTable {
       if (mapping === 0 && (item.wants & Want.Present) !== 0 && !item.isDetached) {
         throw notPresent(host, item.name, this.#transactions.state.id);
       }
-      const joins =
-        group?.mapping === mapping &&
-        (mapping !== 0 || item.start < group.end);
+      const joins = group?.mapping === mapping && (mapping !== 0 || item.start < group.end);
       if (group === undefined || !joins) {
         group = plan.openGroup(i);
         placeGroup(group, mapping, item);
@@ -135,12 +141,7 @@ export class MappingTable {
   }
 
   /** The caller then adds a holder. */
-  create(
-    range: Range,
-    block: number,
-    deviceAddress: number,
-    name: string | undefined,
-  ): number {
+  create(range: Range, block: number, deviceAddress: number, name: string | undefined): number {
     const mapping = this.#tree.add(range);
     words[mapping + Field.Block] = block;
     doubles[(mapping + Field.DeviceAddress) >> 1] = deviceAddress;

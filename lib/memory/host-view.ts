@@ -77,7 +77,9 @@ export class HostView implements Range {
 
   get byteOffset(): number {
     const { view } = this;
-    return this.type === DATA_VIEW ? OF_DATA_VIEW.byteOffset.call(view) : typedByteOffset.call(view);
+    return this.type === DATA_VIEW
+      ? OF_DATA_VIEW.byteOffset.call(view)
+      : typedByteOffset.call(view);
   }
 
   get end(): number {
