@@ -46,7 +46,11 @@ ThreadState::~ThreadState() {
     while (!waitForTransfers(kGrace) && !threads::processExiting()) {
     }
   }
-  for (const auto& [ring, open] : queues_) open.queue->close();
+  for (const auto& [ring, open] : queues_) {
+    open.notifier->close();
+    open.queue->close();
+  }
+  collected_->close();
 }
 
 bool ThreadState::waitForTransfers(std::chrono::milliseconds timeout) {

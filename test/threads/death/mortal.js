@@ -1,10 +1,10 @@
 // Loads a copy of the package that counts as a thread of its own, and that can be made to die at any
 // write to shared state. From then on, as with worker.terminate(), nothing that it does has an effect.
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { compileFunction } from 'node:vm';
+import { rolldown } from 'rolldown';
 import { addon } from '../../../dist/native/addon.js';
 
 const require = createRequire(import.meta.url);
@@ -12,29 +12,35 @@ const DIST = fileURLToPath(new URL('../../../dist', import.meta.url));
 /** Files with no tie to a thread, which every copy can share. */
 const STATELESS =
   /^(?:kernels\/(?:cpu|cuda|images|cache|signature|source)|native\/(?:errors|options|task|digest|package-root)|tools\/site)/;
-const READS_ONLY = new Set([
-  'addressOf',
-  'viewHeap',
-  'namedWords',
-  'isThreadAlive',
-  'loadedManifests',
-]);
+const READS_ONLY = new Set(['addressOf', 'namedWords', 'isThreadAlive', 'loadedManifests']);
 
 export const DEATH = new Error('This thread is dead.');
 
-const compiled = new Map();
+/** As CommonJS, whose modules can be run any number of times. */
+async function compileLibrary() {
+  const bundle = await rolldown({ input: join(DIST, 'index.js'), platform: 'node' });
+  const { output } = await bundle.generate({
+    format: 'cjs',
+    preserveModules: true,
+    preserveModulesRoot: DIST,
+  });
+  await bundle.close();
+  return new Map(
+    output.map(({ fileName, code }) => {
+      const filename = join(DIST, fileName);
+      return [filename, compileFunction(code, ['exports', 'require', 'Atomics'], { filename })];
+    }),
+  );
+}
 
-function compile(path) {
-  if (!compiled.has(path)) {
-    const ts = require('typescript');
-    const compilerOptions = { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2023 };
-    const { outputText } = ts.transpileModule(readFileSync(path, 'utf8'), { compilerOptions });
-    compiled.set(
-      path,
-      compileFunction(outputText, ['exports', 'require', 'Atomics'], { filename: path }),
-    );
-  }
-  return compiled.get(path);
+const compiled = await compileLibrary();
+
+let heap = addon.viewHeap();
+
+/** One buffer serves every copy, or V8 would count the heap once for each. */
+function viewHeap() {
+  if (4 * new Int32Array(heap)[0] !== heap.byteLength) heap = addon.viewHeap();
+  return heap;
 }
 
 export class Mortal {
@@ -82,8 +88,16 @@ export class Mortal {
   }
 
   #guardAddon() {
-    const whileAlive = (argument) =>
-      typeof argument === 'function' ? (...args) => this.isDead || argument(...args) : argument;
+    const whileAlive = (argument) => {
+      if (typeof argument !== 'function') return argument;
+      return (...args) => {
+        try {
+          if (!this.isDead) argument(...args);
+        } catch (error) {
+          if (error !== DEATH) throw error;
+        }
+      };
+    };
     const guard =
       (name) =>
       (...args) => {
@@ -92,7 +106,10 @@ export class Mortal {
         if (name === 'attachThread') this.#thread = result;
         return result;
       };
-    return Object.fromEntries(Object.keys(addon).map((name) => [name, guard(name)]));
+    return {
+      ...Object.fromEntries(Object.keys(addon).map((name) => [name, guard(name)])),
+      viewHeap,
+    };
   }
 
   #guardArray(array) {
@@ -117,14 +134,14 @@ export class Mortal {
     this.#modules.set(path, exports);
     const requireFrom = (name) =>
       name.startsWith('.') ? this.#load(join(dirname(path), name)) : require(name);
-    compile(path)(exports, requireFrom, this.#atomics);
+    compiled.get(path)(exports, requireFrom, this.#atomics);
     if (!path.endsWith('shared/heap.js')) return exports;
-    const heap = Object.create(exports, {
+    const guarded = Object.create(exports, {
       words: { get: () => this.#guardArray(exports.words) },
       doubles: { get: () => this.#guardArray(exports.doubles) },
     });
-    this.#modules.set(path, heap);
-    return heap;
+    this.#modules.set(path, guarded);
+    return guarded;
   }
 }
 

@@ -1,7 +1,12 @@
 // What the mapping rules say, one step after another, with no threads and no queues.
 import { BUFFERS, ELEMENTS, initialValue } from './program.js';
 
-class Refusal extends Error {}
+/** Not an Error, whose stack would be most of the model's cost. */
+class Refusal {
+  constructor(code) {
+    this.code = code;
+  }
+}
 
 const overlaps = (a, b) => a.buffer === b.buffer && a.begin < b.end && b.begin < a.end;
 const holds = (outer, inner) => outer.begin <= inner.begin && inner.end <= outer.end;
@@ -29,7 +34,7 @@ export class Model {
     try {
       return this[step.action](step) ?? 'ok';
     } catch (error) {
-      if (error instanceof Refusal) return error.message;
+      if (error instanceof Refusal) return error.code;
       throw error;
     }
   }

@@ -54,22 +54,21 @@ function randomClause(random, action) {
   if (random(12) === 0) options.present = true;
   if (random(5) === 0 && type !== 'alloc' && type !== 'release') options.always = true;
   if (random(5) === 0 && action === 'exit') options.delete = true;
-  return { type, options, ...randomRange(random) };
+  const { buffer, begin, end } = randomRange(random);
+  return { type, options, buffer, begin, end };
 }
 
 function randomStep(random, thread) {
   let action = ACTIONS[random(ACTIONS.length)];
   // A shutdown takes as long as a hundred other steps.
   if (action === 'shutdown' && random(4) !== 0) action = 'update';
-  const step = { thread, action, queue: random(QUEUES) };
-  if (action === 'pin' || action === 'unpin') return { ...step, ...randomRange(random) };
-  if (!(action in CLAUSE_TYPES)) return step;
-  const length = action === 'launch' ? 2 : 1 + random(3);
-  return {
-    ...step,
-    value: 1 + random(99),
-    clauses: Array.from({ length }, () => randomClause(random, action)),
-  };
+  const queue = random(QUEUES);
+  if (action === 'pin' || action === 'unpin') return { thread, action, ...randomRange(random) };
+  if (!(action in CLAUSE_TYPES)) return { thread, action, queue };
+  const clauses = [];
+  for (let left = action === 'launch' ? 2 : 1 + random(3); left > 0; left--)
+    clauses.push(randomClause(random, action));
+  return { thread, action, queue, value: 1 + random(99), clauses };
 }
 
 /** One thread's part of the program with that seed. */

@@ -2,7 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import * as offload from 'gpu-offload';
 import { Store } from '../../support/internals.js';
-import { QUEUES, stepsOf } from './program.js';
+import { ELEMENTS, QUEUES, stepsOf } from './program.js';
 
 const { deviceId, thread, buffers, counters } = workerData;
 const [TICKET, TURN] = [0, 1];
@@ -28,7 +28,16 @@ Store.prototype.lockUnopened = function () {
   ticket = Atomics.add(counters, TICKET, 1) + 1;
 };
 
-const viewOf = ({ buffer, begin, end }) => buffers[buffer].subarray(begin, end);
+// Mostly views that the runtime has met, since it remembers where it found those.
+const views = [];
+let uses = 0;
+function viewOf({ buffer, begin, end }) {
+  const key = (buffer * ELEMENTS + begin) * (ELEMENTS + 1) + end;
+  if (views[key] === undefined || ++uses % 16 === 0)
+    views[key] = buffers[buffer].subarray(begin, end);
+  return views[key];
+}
+
 const clausesOf = (step) =>
   step.clauses.map((clause) => offload[clause.type](viewOf(clause), clause.options));
 const regions = [];
