@@ -54,7 +54,9 @@ export class Pool {
       stageField: Block.Stage,
       release: (block) => {
         const uses = pendingUsesOf(block);
-        nativeMemory.releaseBlock(handle, addressOfBlock(block), uses, block + Block.Stage);
+        const sizeClass = sizeClassOfBlock(block);
+        const bytes = sizeClass === NOT_POOLED ? 0 : bytesOfClass(sizeClass);
+        nativeMemory.releaseBlock(handle, addressOfBlock(block), bytes, uses, block + Block.Stage);
       },
       destroy: (block) => {
         forgetUses(store, block);

@@ -177,6 +177,7 @@ export class Work {
   }
 
   #count(counter: Counter, amount: number): void {
-    this.#store.log.addToDouble(this.#counters + counter, amount);
+    // Not logged: only a thread's death undoes a drafted command, and that may leave it counted.
+    doubles[(this.#counters + counter) >> 1] += amount;
   }
 }

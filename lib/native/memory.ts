@@ -6,8 +6,14 @@ interface Memory {
   addressOf(view: ArrayBufferView): number;
   /** Does nothing if the device has shut down since `epoch`. */
   allocateBlock(device: number, epoch: number, bytes: number, addressWord: number): void;
-  /** Frees it in the background, after `uses`: pairs of a ring and a position. */
-  releaseBlock(device: number, address: number, uses: number[], stageWord: number): void;
+  /** Frees it in the background, after `uses`: pairs of a ring and a position. With no bytes, it only waits for those. */
+  releaseBlock(
+    device: number,
+    address: number,
+    bytes: number,
+    uses: number[],
+    stageWord: number,
+  ): void;
   freeMemory(device: number): number;
   allocateHost(
     device: number,

@@ -87,6 +87,7 @@ export class RangeTree {
   }
 
   get size(): number {
+    this.#repair();
     return words[this.#header + Header.Size];
   }
 
@@ -121,13 +122,12 @@ export class RangeTree {
   /** The caller then destroys the record, or changes its kind. */
   remove(node: number): void {
     this.#repair();
-    this.#count(-1);
-    this.#beginLinking();
-    const key = this.#keyOf(node);
-    this.#splay(words[this.#header + Header.Root], key);
+    this.#beginChange(-1);
+    const top = words[this.#header + Header.Root];
+    if (top !== node) this.#splay(top, this.#keyOf(node));
     let root = words[node + Node.Right];
     if (words[node + Node.Left] !== 0) {
-      root = this.#splay(words[node + Node.Left], key);
+      root = this.#splay(words[node + Node.Left], this.#keyOf(node));
       words[root + Node.Right] = words[node + Node.Right];
     }
     words[this.#header + Header.Root] = root;
@@ -150,8 +150,7 @@ export class RangeTree {
   }
 
   #insert(node: number, range: Range): void {
-    this.#count(1);
-    this.#beginLinking();
+    this.#beginChange(1);
     this.#link(node, range);
     this.#endLinking();
   }
@@ -216,11 +215,12 @@ export class RangeTree {
     return key;
   }
 
-  #count(added: number): void {
+  #beginChange(added: number): void {
     const { log } = this.#store;
     const header = this.#header;
-    log.set(header + Header.Size, words[header + Header.Size] + added);
     log.set(header + Header.Changes, (words[header + Header.Changes] + 1) & MOST_CHANGES);
+    this.#beginLinking();
+    words[header + Header.Size] += added;
   }
 
   #beginLinking(): void {
@@ -239,9 +239,11 @@ export class RangeTree {
 
   #relink(): void {
     this.#beginLinking();
-    words[this.#header + Header.Root] = 0;
+    words[this.#header + Header.Root] = words[this.#header + Header.Size] = 0;
     this.#store.records.forEach((record, kind) => {
-      if (kind === this.#kind) this.#link(record, this.#keyOf(record));
+      if (kind !== this.#kind) return;
+      this.#link(record, this.#keyOf(record));
+      words[this.#header + Header.Size]++;
     });
     this.#endLinking();
   }

@@ -1,6 +1,6 @@
 // Records of one size in the heap. A record is the index of its first word, and zero is none.
 // Each kind's own file lays out words 0 to 12; the three words after them are the same for all.
-import { allocateWords, words } from './heap.js';
+import { allocateWords, doubles, words } from './heap.js';
 import type { UndoLog } from './undo-log.js';
 
 export const enum Kind {
@@ -74,7 +74,8 @@ export class Records {
     }
     log.set(header + Header.FirstFree, words[record + Field.Tag]);
     log.set(record + Field.Tag, -kind);
-    for (let field = 0; field < Field.Owner; field++) words[record + field] = 0;
+    const heap = doubles;
+    for (let pair = 0; 2 * pair < Field.Owner; pair++) heap[(record >> 1) + pair] = 0;
     words[record + Field.Owner] = owner;
     words[record + Field.Serial] = ++words[header + Header.LastSerial];
     return record;

@@ -46,18 +46,19 @@ void releaseBlock(Call call) {
   Device& device = deviceOf(call);
   const auto activation = device.activation();
   if (!activation) return;
-  const auto pairs = call[2].As<Napi::Array>();
+  const auto pairs = call[3].As<Napi::Array>();
   std::vector<Event> uses;
   for (uint32_t i = 0; i < pairs.Length(); i += 2) {
     uses.push_back(
         {&Ring::at(toInt(pairs.Get(i))), static_cast<Position>(toInt(pairs.Get(i + 1)))});
   }
-  const heap::Index stage = toInt(call[3]);
+  const heap::Index stage = toInt(call[4]);
   heap::word(stage) = kReleasing;
-  device.janitor().schedule(std::move(uses), [activation, address = toSize(call[1]), stage] {
-    activation->free(address);
-    setStage(stage, kReleased);
-  });
+  device.janitor().schedule(
+      std::move(uses), [activation, address = toSize(call[1]), bytes = toSize(call[2]), stage] {
+        if (bytes != 0) activation->free(address, bytes);
+        setStage(stage, kReleased);
+      });
 }
 
 Napi::Value freeMemory(Call call) {

@@ -6,6 +6,7 @@ namespace offload {
 
 Activation::~Activation() {
   images_.clear();
+  forgetFreed();
   for (const auto& [address, bytes] : blocks_) context_->free(MemoryKind::Device, address, bytes);
   context_.reset();
   ended_.set_value();
@@ -14,15 +15,31 @@ Activation::~Activation() {
 Address Activation::allocate(uint64_t bytes) {
   const Address address = context_->allocate(MemoryKind::Device, bytes);
   const std::lock_guard lock(mutex_);
-  blocks_[address] = bytes;
+  blocks_.push_back({address, bytes});
   return address;
 }
 
-void Activation::free(Address address) {
-  std::unique_lock lock(mutex_);
-  const auto block = blocks_.extract(address);
-  lock.unlock();
-  if (block) context_->free(MemoryKind::Device, address, block.mapped());
+void Activation::free(Address address, uint64_t bytes) {
+  {
+    const std::lock_guard lock(mutex_);
+    freed_.insert(address);
+    if (2 * freed_.size() > blocks_.size()) forgetFreed();
+  }
+  context_->free(MemoryKind::Device, address, bytes);
+}
+
+// An address may have been given out again since, so it is the oldest entries that go.
+void Activation::forgetFreed() {
+  std::deque<Block> live;
+  for (const Block& block : blocks_) {
+    const auto freed = freed_.find(block.address);
+    if (freed == freed_.end()) {
+      live.push_back(block);
+    } else {
+      freed_.erase(freed);
+    }
+  }
+  blocks_ = std::move(live);
 }
 
 std::vector<LoadedImage> Activation::imagesOf(int32_t registration) {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <future>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "backend.h"
@@ -34,7 +35,7 @@ class Activation {
   std::future<void> ended() { return ended_.get_future(); }
 
   Address allocate(uint64_t bytes);
-  void free(Address address);
+  void free(Address address, uint64_t bytes);
 
   std::vector<LoadedImage> imagesOf(int32_t registration);
   // Loads nothing, and returns false, if another thread has filled `slot` meanwhile.
@@ -44,11 +45,20 @@ class Activation {
   size_t moduleCount();
 
  private:
+  struct Block {
+    Address address;
+    uint64_t bytes;
+  };
+
+  void forgetFreed();
+
   std::shared_ptr<Context> context_;
   std::promise<void> ended_;
   std::mutex loadMutex_;  // held across the driver's load, and taken before `mutex_`
   std::mutex mutex_;
-  std::unordered_map<Address, uint64_t> blocks_;
+  // A list takes a third of a map's memory. Freed blocks leave it in batches.
+  std::deque<Block> blocks_;
+  std::unordered_multiset<Address> freed_;
   std::map<int32_t, std::vector<LoadedImage>> images_;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/execute.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -8,12 +9,17 @@ namespace {
 
 uint64_t whole(double value) { return static_cast<uint64_t>(value); }
 
+// A cell shares its cache line with words that the writer changes on every call. Until something
+// has failed, all cells are zero and queue threads leave them alone.
+std::atomic<bool> anyPoison{false};
+
 failures::Id poisonOf(Cell cell) {
-  return cell == 0 ? 0 : heap::word(cell).load(std::memory_order_relaxed);
+  return cell != 0 && anyPoison ? heap::word(cell).load(std::memory_order_relaxed) : 0;
 }
 
 void setPoison(Cell cell, failures::Id failure) {
-  if (cell != 0) heap::word(cell).store(failure, std::memory_order_relaxed);
+  if (failure != 0) anyPoison = true;
+  if (cell != 0 && anyPoison) heap::word(cell).store(failure, std::memory_order_relaxed);
 }
 
 std::byte* hostOf(const TransferCommand& command) {
