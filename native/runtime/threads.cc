@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 #include <unordered_set>
 
 namespace offload::threads {
@@ -13,6 +14,7 @@ namespace {
 constexpr int32_t kContended = 1;
 // A dead owner wakes nobody, so waiters look up now and then.
 constexpr std::chrono::milliseconds kOwnerCheck{10};
+constexpr std::chrono::microseconds kBackOff{200};
 
 struct Registry {
   std::mutex mutex;
@@ -57,6 +59,8 @@ bool lock(heap::Index word, Id thread) {
   }
   if (state.compare_exchange_strong(seen, seen | kContended)) {
     platform::waitOn(state, seen | kContended, kOwnerCheck);
+    // The owner is making call after call. Being woken for each would slow it several times over.
+    if (state != 0) std::this_thread::sleep_for(kBackOff);
   }
   return false;
 }
