@@ -31,11 +31,12 @@ const FAST_MATH = ['-fassociative-math', '-freciprocal-math', '-fno-signed-zeros
 // With start files, a user's -ffast-math would flush denormals for the thread that loads the module.
 const LINK_OPTIONS = ['-shared', '-nostdlib', '-Wl,-z,defs', '-lm', '-lc', '-lgcc'];
 
-// Not -mtls-dialect=gnu2: with it, glibc before 2.40 overwrites vector registers that are in use.
-const MACHINE_OPTIONS: Partial<Record<string, string[]>> = {
-  x86_64: ['-march=native'],
-  aarch64: ['-mcpu=native'],
-};
+function machineOptions({ architecture }: Target, isClang: boolean): string[] {
+  if (architecture === 'aarch64') return ['-mcpu=native'];
+  if (architecture !== 'x86_64') return [];
+  // Without descriptors, g++ may call the loader in an inner loop to find threadIdx.
+  return isClang ? ['-march=native'] : ['-march=native', '-mtls-dialect=gnu2'];
+}
 
 /** Macros have had their effect, and must not reach the prelude. */
 function withoutMacros(flags: readonly string[]): string[] {
@@ -58,7 +59,7 @@ export function* build(
     ...COMMON_OPTIONS,
     ...OPTIONS,
     ...(isClang ? CLANG_OPTIONS : GCC_OPTIONS),
-    ...(MACHINE_OPTIONS[target.architecture] ?? []),
+    ...machineOptions(target, isClang),
     ...(facts.has('portable_fibers') ? ['-DOFFLOAD_PORTABLE_FIBERS'] : []),
     ...(source.fastMath ? FAST_MATH : []),
     ...translation.headers.flatMap((header) => ['-include', join(PRELUDE_FOLDER, header)]),

@@ -36,6 +36,8 @@ export function standInHeaders(): Map<string, string> {
   ];
   return new Map([
     ...COVERED_HEADERS.split(/\s+/).map((name): [string, string] => [name, '']),
+    ['new', '#pragma offload new\n'],
+    ['initializer_list', '#pragma offload initializer_list\n'],
     ['cuda_fp16.h', '#pragma offload half_types\n'],
     ['cuda_bf16.h', '#pragma offload half_types\n'],
     ['mma.h', '#pragma offload half_types\nnamespace nvcuda { namespace wmma {} }\n'],
@@ -50,6 +52,8 @@ const PARTS: readonly (readonly [string, RegExp?])[] = [
   ['atomics.h', /^(?:atomic[A-Z]|__threadfence)/],
   ['warps.h', /^__(?:\w+_sync|syncwarp|activemask)$/],
   ['c-library.h', /^(?:printf|memcpy|memset|malloc|free|clock|clock64|clock_t)$/],
+  ['new.h', /^(?:new|delete|virtual)$/],
+  ['initializer-list.h', /^(?:initializer_list|for)$/],
   ['math-library.h'],
   ['special-functions.h'],
   ['intrinsics.h', /^__(?:ld|st)[a-z]+$|^__(?:builtin_assume|assume)$/],

@@ -3,7 +3,20 @@ import { isIdentifier } from '../signature-declarations.js';
 import type { Declaration } from './outline.js';
 import type { Tokens } from './tokens.js';
 
-export function rewriteDeclaration(tokens: Tokens, declaration: Declaration): void {
+export function rewriteDeclarations(tokens: Tokens, declarations: readonly Declaration[]): void {
+  // These may be repeated, but the definitions that they become may not.
+  const dynamicArrays = new Set<string>();
+  for (const declaration of declarations) {
+    const { specifiers, scope, names, start, end } = declaration;
+    rewriteDeclaration(tokens, declaration);
+    if (!specifiers.has('extern') || !specifiers.has('__shared__')) continue;
+    const key = [...scope, ...names].join();
+    if (dynamicArrays.has(key)) tokens.remove(start, end);
+    dynamicArrays.add(key);
+  }
+}
+
+function rewriteDeclaration(tokens: Tokens, declaration: Declaration): void {
   const { list } = tokens;
   const { start, end, specifiers } = declaration;
   const isInline = ['inline', '__inline__', '__forceinline__'].some((word) => specifiers.has(word));
@@ -16,6 +29,7 @@ export function rewriteDeclaration(tokens: Tokens, declaration: Declaration): vo
       case '__device__':
       case '__constant__':
       case '__managed__':
+      case 'register':
         tokens.remove(at);
         break;
       case '__forceinline__': {
@@ -53,12 +67,14 @@ function rewriteShared(tokens: Tokens, declaration: Declaration, at: number): vo
   const { list } = tokens;
   const external = findSpecifier(tokens, at, 'extern');
   if (external === undefined) {
-    tokens.replace(at, 'thread_local');
+    // C++ wants alignas before every specifier.
+    tokens.remove(at);
+    tokens.append(list[at + 1] === 'alignas' ? tokens.closing(at + 2) : at, 'thread_local');
     return;
   }
-  // A local pointer is fastest, but is out of reach of a lambda that captures nothing.
-  const text = list.slice(at, declaration.end).join('');
-  const isLocal = !declaration.specifiers.has('__shared__') && !text.includes('[](');
+  // A local pointer is fastest, but a lambda must capture it and no jump may pass over it.
+  const text = list.slice(declaration.start, declaration.end).join(' ');
+  const isLocal = !declaration.specifiers.has('__shared__') && !/\[ \] \(| goto | case /.test(text);
   tokens.remove(at);
   tokens.replace(external, isLocal ? ' ' : 'static thread_local');
   const end = tokens.find(at, ';');

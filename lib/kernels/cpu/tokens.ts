@@ -3,7 +3,7 @@ import { closingBracket, isIdentifier } from '../signature-declarations.js';
 
 const TOKEN =
   /^[ \t]*#.*|(?:u8|[uUL])?R"([^\s()\\]*)\([^]*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\.?\d(?:[eEpP][+-]|[\w.'])*|[\p{ID_Continue}$]+|::|->|\+\+|--|&&|\|\||<<<|<<=?|>>?=|[-+*/%&|^=!<]=|\S/gmu;
-const LINE_MARKER = /^# \d+ "(?:\\.|[^"\\])*"([ \d]*)$/;
+const LINE_MARKER = /^# \d+ "((?:\\.|[^"\\])*)"([ \d]*)$/;
 
 export class Tokens {
   /** Those of the user's own files. System headers and directives pass through untouched. */
@@ -14,10 +14,16 @@ export class Tokens {
 
   constructor(text: string) {
     this.#text = text;
+    // Going by the file, since g++ flags an expanded macro by where it was defined.
+    const systemHeaders = new Set<string>();
     let inSystemHeader = false;
     for (const { 0: token, index } of text.matchAll(TOKEN)) {
       if (token.trimStart().startsWith('#')) {
-        inSystemHeader = LINE_MARKER.exec(token)?.[1].includes('3') ?? inSystemHeader;
+        const marker = LINE_MARKER.exec(token);
+        if (marker === null) continue;
+        const [, file, flags] = marker;
+        if (flags.includes('1 3')) systemHeaders.add(file);
+        inSystemHeader = systemHeaders.has(file);
       } else if (!inSystemHeader) {
         this.list.push(token);
         this.#starts.push(index);

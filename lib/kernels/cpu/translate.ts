@@ -13,7 +13,7 @@ import { Paths } from './paths.js';
 import { headersFor } from './prelude.js';
 import type { Preprocessed } from './preprocess.js';
 import { Reach } from './reach.js';
-import { launchBoundOf, readThreadFromFiber, rewriteDeclaration } from './rewrite.js';
+import { launchBoundOf, readThreadFromFiber, rewriteDeclarations } from './rewrite.js';
 import { Tokens } from './tokens.js';
 import { removeUnsupported } from './unsupported.js';
 
@@ -64,7 +64,7 @@ class Translator {
     const tokens = (this.#tokens = new Tokens(source.text));
     this.#declarations = outline(tokens);
     this.#reach = new Reach(tokens, this.#declarations);
-    for (const declaration of this.#declarations) rewriteDeclaration(tokens, declaration);
+    rewriteDeclarations(tokens, this.#declarations);
     this.#paths = new Paths(tokens, this.#declarations, this.#reach, rounds);
     if (this.#paths.usesFibers) readThreadFromFiber(tokens);
     this.#unsupported = removeUnsupported(tokens, this.#declarations, this.#reach);

@@ -136,7 +136,7 @@ struct Arguments {
 
 // A Path runs the threads of a Work in its constructor, since braces read arguments in order.
 template <class Path, class... Parameters>
-__attribute__((flatten)) void enter(Work* given) {
+__attribute__((flatten, noinline)) void runPath(Work* given) {
   work = given;
   fiber = nullptr;
   dynamicShared = given->dynamicShared;
@@ -146,6 +146,17 @@ __attribute__((flatten)) void enter(Work* given) {
   blockDim.x = given->block.x, blockDim.y = given->block.y, blockDim.z = given->block.z;
   [[maybe_unused]] Arguments arguments{static_cast<const char*>(given->arguments), 0};
   Path{*given, arguments.next<Parameters>()...};
+}
+
+static __thread volatile bool touched;
+
+// A thread's first use of the module's thread-local variables may allocate them. With
+// -mtls-dialect=gnu2, glibc before 2.40 then overwrites vector registers that g++ counts on
+// keeping. So that use comes here, where none are live, and is one that cannot be optimised away.
+template <class Path, class... Parameters>
+void enter(Work* given) {
+  touched = true;
+  runPath<Path, Parameters...>(given);
 }
 
 template <template <auto, class...> class Path, auto kernel, class... Parameters>

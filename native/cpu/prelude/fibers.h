@@ -76,10 +76,13 @@ OFFLOAD_INLINE Word combine(Wait wait, unsigned detail, Word offer) {
 
 static __thread unsigned stepsTaken;
 
+// Out of line, or the loop around it would keep its variables in memory.
+__attribute__((noinline)) inline void yield(Wait wait) { suspend(wait); }
+
 OFFLOAD_INLINE void yieldEvery(unsigned steps, Wait wait) {
   if (__builtin_expect(++stepsTaken < steps, true)) return;
+  yield(wait);
   stepsTaken = 0;
-  suspend(wait);
 }
 
 // Put in each step of a grid-stride loop. The cache holds this many lines that are a stride apart.

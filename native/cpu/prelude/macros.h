@@ -23,6 +23,7 @@
 
 #define __host__
 #define __grid_constant__
+#define __inline_hint__
 #define __maxnreg__(count)
 #define __builtin_assume(...) ((void)0)
 #define __assume(...) ((void)0)

@@ -13,8 +13,9 @@ async function output(kernel, shape, length, ...args) {
 
 describe('source as people write it', () => {
   const module = registerModule({
-    defines: { x_: 'x', T: 'int', kernel: 64, next: 1 },
+    defines: { x_: 'x', T: 'int', kernel: 64, fiber: 1 },
     source: `
+      #include <array>
       #include <cmath>
       #include <cuda/std/type_traits>
       #include <limits>
@@ -33,6 +34,8 @@ describe('source as people write it', () => {
         x[threadIdx.x] = shadowed(make_uint3(2 * threadIdx.x, 0, 0)) + ::threadIdx.x;
       }
 
+      extern __shared__ int repeated[];
+      extern __shared__ int repeated[];
       template <class U> struct Shared {
         __device__ operator U*() { extern __shared__ __align__(16) unsigned char raw[]; return (U*)raw; }
       };
@@ -48,7 +51,7 @@ describe('source as people write it', () => {
       // These two count on the lanes of a warp to move in step.
       __device__ void lastWarp(volatile int* s, int t) {
         s[t] += s[t + 32]; s[t] += s[t + 16]; s[t] += s[t + 8];
-        s[t] += s[t + 4]; s[t] += s[t + 2]; s[t] += s[t + next];
+        s[t] += s[t + 4]; s[t] += s[t + 2]; s[t] += s[t + fiber];
       }
       __global__ void warpSum(int* x) {
         __shared__ int s[kernel];
@@ -64,6 +67,17 @@ describe('source as people write it', () => {
         x[threadIdx.x] = s[threadIdx.x];
       }
 
+      struct Shape { __device__ virtual int sides() = 0; __device__ virtual ~Shape() {} };
+      struct Square : Shape { __device__ int sides() override { __syncthreads(); return 4; } };
+      __global__ void objects(int* x) {
+        __shared__ alignas(16) Shape* shapes[2];
+        shapes[threadIdx.x] = new Square;
+        __syncthreads();
+        for (int times : {1, 2}) new (x + threadIdx.x) int(times * shapes[1 - threadIdx.x]->sides());
+        __syncthreads();
+        delete shapes[threadIdx.x];
+      }
+
       __global__ void localArray(int* x) {
         int i = blockIdx.x * blockDim.x + threadIdx.x, own[8] = {};
         own[i % 8] = i;
@@ -77,6 +91,7 @@ describe('source as people write it', () => {
       }
       __global__ void farIndex(unsigned* x) {
         unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (blockIdx.x != gridDim.x - 1) return;
         if (i - 0x7ffffffeu < 4) x[i - 0x7ffffffeu] = threadIdx.x;
       }
       __global__ void skipping(int n, int* x) {
@@ -104,6 +119,10 @@ describe('source as people write it', () => {
   test('volatile shared memory keeps a warp in step', async () => {
     expect(await inOneBlock('warpSum', 64, 1)).toEqual([(64 * 63) / 2]);
     expect(await inOneBlock('warpScan', 32)).toEqual(range(32).map((t) => (t * (t + 1)) / 2));
+  });
+
+  test('new, delete and virtual functions', async () => {
+    expect(await inOneBlock('objects', 2)).toEqual([8, 8]);
   });
 
   test('threads in vector lanes keep their own local arrays', async () => {
