@@ -61,7 +61,7 @@ Fiber* nextFibers(Work* work) {
 }
 
 void switchPortably(Fiber* from, Fiber* to) {
-  platform::Contexts::switchTo(from->context, to->context);
+  platform::Contexts::switchTo(from->instruction, to->instruction);
 }
 
 constexpr offload_abi::Host kHost{fail, print, startFibers, nextFibers, switchPortably};

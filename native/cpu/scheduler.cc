@@ -91,13 +91,14 @@ Scheduler::Scheduler(uint32_t capacity)
 }
 
 Fiber* Scheduler::start(const offload_abi::Index& block, void (*entry)(), bool portable) {
-  if (portable && !contexts_) {
-    contexts_ = std::make_unique<platform::Contexts>(capacity() + 1);
-    caller_.context = contexts_->at(capacity());
+  if (portable) {
+    if (!contexts_) contexts_ = std::make_unique<platform::Contexts>(capacity() + 1);
+    caller_.instruction = contexts_->at(capacity());
   }
   threads_ = block.x * block.y * block.z;
   warpCount_ = (threads_ + kWarpSize - 1) / kWarpSize;
   running_ = 0;
+  leftPlainBarrier_ = false;
   offload_abi::Index index{0, 0, 0};
   for (uint32_t thread = 0; thread < threads_; thread++) {
     Fiber& fiber = fibers_[thread];
@@ -108,8 +109,8 @@ Fiber* Scheduler::start(const offload_abi::Index& block, void (*entry)(), bool p
     }
     std::byte* const bottom = stacks_.start(thread);
     std::byte* const top = stacks_.end(thread) - staggerOf(thread);
-    if (portable) fiber.context = contexts_->start(thread, entry, bottom, top - bottom);
-    fiber.instruction = reinterpret_cast<void*>(entry);
+    fiber.instruction = portable ? contexts_->start(thread, entry, bottom, top - bottom)
+                                 : reinterpret_cast<void*>(entry);
     fiber.stack = top - sizeof(void*);  // as after a call
     fiber.frame = nullptr;
   }
@@ -121,6 +122,12 @@ Fiber* Scheduler::next() {
     beginBlock();
     return link();
   }
+  // Every thread has come to a barrier once more, so the same pass follows.
+  const auto changed = [](Warp& warp) { return warp.lanes().changed; };
+  if (leftPlainBarrier_ && std::none_of(warps_.begin(), warps_.begin() + warpCount_, changed)) {
+    return caller_.next;
+  }
+  leftPlainBarrier_ = false;
   for (uint32_t left = running_; left != 0; left &= left - 1) {
     const unsigned index = lowestBit(left);
     warps_[index].settle();
@@ -140,15 +147,18 @@ void Scheduler::beginBlock() {
 // No thread can run. Those that have exited do not hold up the rest.
 bool Scheduler::leaveBarrier() {
   unsigned count = 0;
+  bool isPlain = true;
   for (uint32_t index = 0; index < warpCount_; index++) {
     if (warps_[index].waiting() != 0) return false;
     count += warps_[index].countAtBarrier();
+    isPlain &= !warps_[index].isCounting();
   }
   for (uint32_t index = 0; index < warpCount_; index++) {
     if (warps_[index].atBarrier() == 0) continue;
     warps_[index].leaveBarrier(count);
     running_ |= 1U << index;
   }
+  leftPlainBarrier_ = isPlain && running_ != 0;
   return running_ != 0;
 }
 

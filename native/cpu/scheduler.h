@@ -56,6 +56,7 @@ class Scheduler {
   uint32_t threads_ = 0;
   uint32_t warpCount_ = 0;
   uint32_t running_ = 0;  // a bit for each warp in the current pass
+  bool leftPlainBarrier_ = false;  // whether that pass began at a barrier that counts nothing
 };
 
 }  // namespace offload::cpu

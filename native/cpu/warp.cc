@@ -61,6 +61,7 @@ uint32_t Warp::alike(uint32_t among) const {
 }
 
 void Warp::settle() {
+  lanes_.changed = false;
   uint32_t unread = runnable_;
   uint32_t spinning = 0;
   uint32_t lastWaiting = 0;

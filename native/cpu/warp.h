@@ -25,6 +25,7 @@ class Warp {
   unsigned countAtBarrier() const;
   void leaveBarrier(unsigned count);
 
+  bool isCounting() const { return counting_ != 0; }
   uint32_t runnable() const { return runnable_; }
   uint32_t atBarrier() const { return atBarrier_; }
   // Those that wait for other lanes, and the lanes that the first of them waits for.

@@ -5,7 +5,7 @@
 namespace offload_abi {
 
 // The first field of each export. Change them with the layouts below.
-constexpr unsigned kKernelTag = 0x4f4b0003;
+constexpr unsigned kKernelTag = 0x4f4b0004;
 constexpr unsigned kVariableTag = 0x4f560001;
 
 constexpr unsigned kWarpSize = 32;
@@ -54,19 +54,20 @@ struct Lanes {
   Word waits[kWarpSize];  // a Wait in the high half; a mask or a place's number in the low half
   Word offers[kWarpSize];
   Word results[kWarpSize];
+  bool changed;  // whether any of the waits has, in this pass
 };
 
 // One thread of a block, on a stack of its own.
 struct alignas(64) Fiber {
   // The x86-64 switch knows these three offsets.
-  void* instruction;
+  void* instruction;  // or the portable switch's context
   void* stack;
   void* frame;
   Fiber* next;  // who runs when it stops
   Index thread;
   unsigned lane;
   Lanes* lanes;
-  void* context;  // for the portable switch
+  Word wait;  // a copy of its own among the lanes'
 };
 
 struct Work;

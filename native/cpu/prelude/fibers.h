@@ -61,7 +61,11 @@ OFFLOAD_INLINE Fiber* switchFibers(Fiber* from, Fiber* to) {
 // Lets the other threads run, until the scheduler finds that what this one waits for has happened.
 OFFLOAD_INLINE Fiber* suspend(Wait wait, unsigned detail = 0) {
   Fiber* self = fiber;
-  self->lanes->waits[self->lane] = Word(wait) << 32 | detail;
+  const Word word = Word(wait) << 32 | detail;
+  if (self->wait != word) {
+    self->wait = self->lanes->waits[self->lane] = word;
+    self->lanes->changed = true;
+  }
   __builtin_prefetch(self[offload_abi::kLookAhead].stack);
   fiber = self = switchFibers(self, self->next);
   if (self == nullptr) __builtin_unreachable();
