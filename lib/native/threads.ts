@@ -4,6 +4,7 @@ import { addon } from './addon.js';
 interface Threads {
   /** Returns an id that is never reused. `onCollected` gets the ids given to wrapHost. */
   attachThread(onCollected: (id: number) => void): number;
+  isMainThread(): boolean;
   isThreadAlive(thread: number): boolean;
   /** Workers that end after this do not wait for their queues. */
   markProcessExiting(): void;

@@ -6,6 +6,7 @@
 #include "binding/call.h"
 #include "binding/exports.h"
 #include "binding/thread-state.h"
+#include "platform/thread.h"
 #include "runtime/heap.h"
 
 namespace offload::binding {
@@ -20,6 +21,10 @@ void detachThread(Call call) { ThreadState::detach(call[0]); }
 
 Napi::Value isThreadAlive(Call call) {
   return Napi::Boolean::New(call.Env(), threads::isAlive(toInt(call[0])));
+}
+
+Napi::Value isMainThread(Call call) {
+  return Napi::Boolean::New(call.Env(), platform::isMainThread());
 }
 
 void markProcessExiting(Call /*call*/) { threads::markProcessExiting(); }
@@ -50,6 +55,7 @@ void exportThreads(Napi::Object exports) {
   define<attachThread>(exports, "attachThread");
   define<detachThread>(exports, "detachThread");
   define<isThreadAlive>(exports, "isThreadAlive");
+  define<isMainThread>(exports, "isMainThread");
   define<markProcessExiting>(exports, "markProcessExiting");
   define<viewHeap>(exports, "viewHeap");
   define<allocateWords>(exports, "allocateWords");

@@ -1,6 +1,8 @@
 #include "platform/thread.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <thread>
 #include <utility>
@@ -13,5 +15,7 @@ void startThread(const char* name, std::function<void()> body) {
     body();
   }).detach();
 }
+
+bool isMainThread() { return syscall(SYS_gettid) == getpid(); }
 
 }  // namespace offload::platform
