@@ -1,33 +1,29 @@
 // A device, and the calls that resolve when their commands are done.
-import { capture } from '../kernels/arguments.js';
-import { Kernel, type KernelState, localModuleOf } from '../kernels/module.js';
+import { Kernel } from '../kernels/module.js';
 import { isPresent, mappedSpan } from '../mapping/lookup.js';
-import type { BoundGlobal } from '../mapping/permanent.js';
 import { notPresent } from '../mapping/table.js';
 import { ENTER, EXIT, UPDATE, type Usage } from '../mapping/usage.js';
 import { DeviceArray } from '../memory/device-array.js';
 import { fill } from '../memory/fill.js';
-import { allocateHostArray, freeHostArray, isPinned, pin, unpin } from '../memory/host-arrays.js';
-import { findHostView, type HostView, toHostView } from '../memory/host-view.js';
+import { allocateHostArray, isPinned, pin, unpin } from '../memory/host-arrays.js';
+import { toHostView } from '../memory/host-view.js';
 import { Origin } from '../memory/pinned-table.js';
 import { parseRequest } from '../memory/request.js';
 import type { DeviceInfo } from '../native/devices.js';
-import { hasCode, invalidArgument, OffloadError } from '../native/errors.js';
-import { Task } from '../native/task.js';
+import { hasCode, type OffloadError } from '../native/errors.js';
+import type { Task } from '../native/task.js';
 import type * as api from '../types.js';
-import { defer, flush, flushAll } from './backlog.js';
+import { defer, flush } from './backlog.js';
 import { copyCall, othersInCopy } from './copy-call.js';
 import { dataCall, region } from './data-calls.js';
+import { free } from './free.js';
 import { launch } from './launch.js';
 import { shutDown, stats, trim } from './lifecycle.js';
+import { launchWhenLoaded, load } from './loading.js';
 import { CreatedQueue, Queue } from './queue.js';
-import { rejection, Runtime, runtimes } from './runtime.js';
-import { Geometry } from './shape.js';
+import { rejection, Runtime } from './runtime.js';
 
 type Allocated<C extends api.ArrayType> = api.DeviceArray<InstanceType<C>> & Disposable;
-
-const asTask = (step: unknown): Task<void> | undefined =>
-  step instanceof Task ? (step as Task<void>) : undefined;
 
 export class Device implements api.Device {
   readonly id: string;
@@ -77,8 +73,9 @@ export class Device implements api.Device {
     const runtime = this.#runtime;
     try {
       const state = Kernel.stateOf(kernel);
-      if (runtime.mustDefer || !state.readyOn(runtime))
-        return this.#deferLaunch(state, shape, args);
+      if (runtime.mustDefer || !state.readyOn(runtime)) {
+        return launchWhenLoaded(runtime, state, shape, args);
+      }
       return Promise.resolve(launch(runtime, runtime.awaited, state, shape, args));
     } catch (error) {
       return rejection(error);
@@ -163,31 +160,7 @@ export class Device implements api.Device {
   }
 
   free(memory: unknown): void {
-    const runtime = this.#runtime;
-    if (DeviceArray.spanOf(memory)) {
-      const span = DeviceArray.spanOn(this, 'What is freed', memory);
-      const finish = runtime.allocations.beginFree(span);
-      if (runtime.deferredCalls > 0) void runtime.inTurn(finish);
-      else finish();
-      return;
-    }
-    const host = findHostView(memory);
-    if (host === undefined) {
-      throw invalidArgument(
-        'What is freed',
-        'from allocate, allocatePinned or allocateManaged',
-        memory,
-      );
-    }
-    // It is detached at once, so the calls that use it must be issued first.
-    flushAll();
-    if (runtimes.some(({ deferredCalls }) => deferredCalls > 0)) {
-      throw new OffloadError(
-        'ERR_IN_USE',
-        "Deferred calls may still use this array, and a tool's callback cannot issue them. Free it later.",
-      );
-    }
-    freeHostArray(runtime.transactions, host, deviceThatMaps);
+    free(this.#runtime, memory);
   }
 
   pin(view: unknown): void {
@@ -210,26 +183,8 @@ export class Device implements api.Device {
     return stats(this.#runtime);
   }
 
-  async load(module: unknown): Promise<void> {
-    const runtime = this.#runtime;
-    const local = localModuleOf(module);
-    let globals: readonly BoundGlobal[] = [];
-    const advance = (): Task<void> | undefined => {
-      const step = local.advance(runtime, undefined);
-      if (step instanceof Task) return step;
-      ({ globals } = step);
-      return undefined;
-    };
-    local.retain();
-    await defer({
-      devices: [runtime],
-      blocker: () => runtime.shutdownTask() ?? advance(),
-      issue: () =>
-        globals.length > 0 ? runtime.permanent.awaitGlobals(runtime.awaited, globals) : undefined,
-      finish: () => {
-        local.release();
-      },
-    });
+  load(module: unknown): Promise<void> {
+    return load(this.#runtime, module);
   }
 
   shutdown(): Promise<void> {
@@ -245,33 +200,6 @@ export class Device implements api.Device {
     const runtime = this.#runtime;
     return runtime.inTurn(() => dataCall(runtime, runtime.awaited, usage, clauses));
   }
-
-  #deferLaunch(kernel: KernelState, shape: unknown, args: readonly unknown[]): Promise<void> {
-    const runtime = this.#runtime;
-    const values = args.map(capture);
-    kernel.local.retain();
-    const geometry = new Geometry();
-    try {
-      geometry.parse(shape);
-    } catch (error) {
-      kernel.local.release();
-      throw error;
-    }
-    return defer({
-      devices: [runtime],
-      blocker: () => runtime.shutdownTask() ?? asTask(kernel.advance(runtime)),
-      issue: () => launch(runtime, runtime.awaited, kernel, geometry.snapshot(), values),
-      finish: () => {
-        kernel.local.release();
-      },
-    });
-  }
-}
-
-function deviceThatMaps(host: HostView): string | undefined {
-  const maps = ({ state, mapper }: Runtime): boolean | undefined =>
-    state.ifRunning(() => mapper.table.overlapping(host) !== 0);
-  return runtimes.find(maps)?.device.id;
 }
 
 class AllocatedArray<T extends api.View> extends DeviceArray<T> implements Disposable {

@@ -1,21 +1,9 @@
 // What a backend's compiler gives the rest of the package.
+import type { Scalar } from '../memory/scalars.js';
 import type { Steps } from '../native/task.js';
 
-export type ScalarType =
-  | 'bool'
-  | 'char' // plain char; `signed char` and `unsigned char` are int8 and uint8
-  | 'int8'
-  | 'uint8'
-  | 'int16'
-  | 'uint16'
-  | 'int32'
-  | 'uint32'
-  | 'int64'
-  | 'uint64'
-  | 'float16'
-  | 'bfloat16'
-  | 'float32'
-  | 'float64';
+/** 'char' is plain char; `signed char` and `unsigned char` are int8 and uint8. */
+export type ScalarType = Scalar;
 
 export interface Parameter {
   /** As C++ spells it, for messages: 'const float*'. */

@@ -33,8 +33,8 @@ export interface Loadable {
   readonly label: string;
   readonly id: number;
   readonly builder: Builder;
-  /** The template instances named so far. */
-  readonly instances: ReadonlySet<string>;
+  /** Those asked for so far. */
+  readonly kernelNames: ReadonlySet<string>;
   readonly globals: ReadonlyMap<string, { readonly host: HostView }>;
 }
 
@@ -170,8 +170,9 @@ export class Load {
 
   *#loadFirst(): Steps<void> {
     if (this.#readManifests().length > 0) return;
-    const { builder, instances } = this.#module;
-    yield* this.#load(0, yield* builder.first(this.site.target, [...instances].sort()));
+    const { builder, kernelNames } = this.#module;
+    const instances = [...kernelNames].filter(isTemplateInstance).sort();
+    yield* this.#load(0, yield* builder.first(this.site.target, instances));
   }
 
   *#load(slot: number, { bytes, manifest }: Image): Steps<void> {

@@ -21,7 +21,7 @@ export const sites = new Map<number, Site>();
 export class LocalModule implements Loadable {
   readonly label: string;
   readonly builder: Builder;
-  readonly instances = new Set<string>();
+  readonly kernelNames = new Set<string>();
   readonly globals = new Map<string, Global>();
   readonly #key: string;
   readonly #registration: Registration;

@@ -10,7 +10,6 @@ import { LoadedKernel } from './loaded-kernel.js';
 import { LocalModule } from './local-module.js';
 import { parseParameters } from './signature.js';
 import { parseModuleOptions } from './source.js';
-import { isTemplateInstance } from './symbols.js';
 
 /** Only records the module: nothing is compiled, loaded or started. A string is CUDA C++ source. */
 export function registerModule(module: string | api.ModuleOptions): api.Module {
@@ -63,7 +62,7 @@ class Module implements api.Module {
     const { params } = checkOptions("A kernel's options", options, ['params']);
     const parameters = params === undefined ? undefined : parseParameters(params as string[]);
     const local = Module.localOf(this);
-    if (isTemplateInstance(name)) local.instances.add(name);
+    local.kernelNames.add(name);
     return new Kernel(this, new KernelState(local, name, parameters));
   }
 

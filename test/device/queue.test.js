@@ -154,6 +154,19 @@ describeEachDevice('a queue', (device) => {
     expect([x[0], (await read)[0], device.stats().mappings]).toEqual([6, 5, 0]);
   });
 
+  test('load readies the kernels named so far, and ignores a wrong name', async () => {
+    const module = registerModule(`${SOURCE}
+      template <int N> __global__ void set(int* x) { *x = N; }`);
+    await device.load(module);
+    const [late] = [module.kernel('set<3>'), module.kernel('missing')];
+    await device.load(module);
+    const { launches } = device.stats();
+    const launched = device.launch(late, 1, new Int32Array(1));
+    expect(device.stats().launches).toBe(launches + 1);
+    await launched;
+    module.unregister();
+  });
+
   test('a launch that fails to load holds up no call behind it', async () => {
     const x = Int32Array.of(1);
     const missing = device.launch(kernels.module.kernel('missing'), 1);
