@@ -38,8 +38,12 @@ function draft(launch: Launch): void {
   const { runtime, kernel, plan } = launch;
   const { mapper } = runtime;
   if (kernel.epoch !== runtime.state.store.generation) throw RELOAD;
-  if (launch.shape.isEmpty || !mapper.placeArguments(plan)) return;
-  launch.placePointers(kernel, plan);
+  if (launch.shape.isEmpty) return;
+  if (isObserved() || !launch.pointAtPresent(kernel, plan, mapper.table)) {
+    if (!mapper.placeArguments(plan)) return;
+    launch.pointAtGroups(kernel, plan);
+  }
+  launch.pointAtArrays(kernel);
   mapper.beforeKernel(plan);
   runtime.work.launch(launch, launch.blocks, kernel.name);
   mapper.afterKernel(plan);

@@ -1,7 +1,8 @@
 // Checks a launch's arguments against its kernel's parameters, and lays them out as the kernel
 // expects. Pointers are filled in later, under the lock, when their addresses are known.
-import { Clause, TO, TOFROM } from '../mapping/clause.js';
+import { Clause, TO, TOFROM, Want } from '../mapping/clause.js';
 import type { Plan } from '../mapping/plan.js';
+import { blockOf, deviceAddressIn, type MappingTable } from '../mapping/table.js';
 import { poisonCellOf } from '../memory/block.js';
 import { DeviceArray, requireLive, type Span, wrongDevice } from '../memory/device-array.js';
 import type { ElementType } from '../memory/element-types.js';
@@ -63,6 +64,8 @@ export class Captured {
   }
 }
 
+const asGiven = (value: unknown): unknown => (value instanceof Captured ? value.view : value);
+
 /** Undefined unless the value is a view that is short enough to pass by value. */
 function bytesOf(value: unknown): Uint8Array | undefined {
   const host = findHostView(value)?.require();
@@ -101,24 +104,34 @@ export class Arguments {
       const slot = slots[i];
       const value = values[i];
       if (slot.isPointer) {
-        this.#packPointer(
-          kernel,
-          slot,
-          value instanceof Captured ? value.view : value,
-          device,
-          plan,
-        );
+        this.#packPointer(kernel, slot, asGiven(value), device, plan);
       } else if (slot.codec === undefined) {
         this.#packBytes(kernel, slot, value);
       } else if (!slot.codec.write(this.#data, slot.offset, value)) {
-        const got = describe(value instanceof Captured ? value.view : value);
-        throw mismatch(kernel, slot, slot.codec.expected, got);
+        throw mismatch(kernel, slot, slot.codec.expected, describe(asGiven(value)));
       }
     }
   }
 
+  /**
+   * Under the lock, for the usual launch: each view is where it was last found, and none is copied,
+   * so there is nothing to sort or merge. False for any other.
+   */
+  pointAtPresent(kernel: LoadedKernel, plan: Plan, table: MappingTable): boolean {
+    this.cellCount = plan.groupCount = 0;
+    for (let i = 0; i < plan.itemCount; i++) {
+      const { host, wants } = plan.items[i];
+      const mapping = wants & Want.Always || !host.refresh() ? 0 : table.remembered(host);
+      if (mapping === 0) return false;
+      const slot = this.#itemSlots[i];
+      if (!this.#point(slot, deviceAddressIn(mapping, host))) throw misaligned(kernel, slot);
+      this.#use(blockOf(mapping), slot.isReadOnly);
+    }
+    return true;
+  }
+
   /** Under the lock, once the plan's groups have their blocks. */
-  placePointers(kernel: LoadedKernel, plan: Plan): void {
+  pointAtGroups(kernel: LoadedKernel, plan: Plan): void {
     this.cellCount = 0;
     for (let i = 0; i < plan.itemCount; i++) {
       const { group, start } = plan.items[i];
@@ -128,6 +141,10 @@ export class Arguments {
       if (!this.#point(slot, isEmpty ? 0 : address)) throw misaligned(kernel, slot);
       if (group !== undefined) this.#use(group.block, slot.isReadOnly);
     }
+  }
+
+  /** Under the lock, after the views. */
+  pointAtArrays(kernel: LoadedKernel): void {
     for (let i = 0; i < this.#arrayCount; i++) {
       const span = this.#arrays[i] as Span;
       const slot = this.#arraySlots[i];

@@ -5,7 +5,7 @@ import { arrayClassOf } from '../memory/element-types.js';
 import type { HostView } from '../memory/host-view.js';
 import { contains, endOf, startOf } from '../shared/range-tree.js';
 import { serialOf } from '../shared/records.js';
-import { blockOf, deviceAddressOf, type MappingTable, nameOf, partialOverlap } from './table.js';
+import { blockOf, deviceAddressIn, type MappingTable, nameOf, partialOverlap } from './table.js';
 
 export function isPresent({ transactions }: Home, table: MappingTable, host: HostView): boolean {
   if (host.isEmpty) return false;
@@ -30,7 +30,7 @@ export function mappedSpan(home: Home, table: MappingTable, host: HostView): Spa
       name: nameOf(mapping),
       isFreed: false,
     };
-    const address = deviceAddressOf(mapping) + (host.start - startOf(mapping));
+    const address = deviceAddressIn(mapping, host);
     return { extent, arrayClass, address, bytes: host.bytes, isSubarray: false };
   });
 }

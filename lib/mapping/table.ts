@@ -34,6 +34,8 @@ export const isGlobal = (mapping: number): boolean =>
   sizeClassOfBlock(blockOf(mapping)) === NOT_POOLED;
 export const deviceAddressOf = (mapping: number): number =>
   doubles[(mapping + Field.DeviceAddress) >> 1];
+export const deviceAddressIn = (mapping: number, host: HostView): number =>
+  deviceAddressOf(mapping) + (host.start - startOf(mapping));
 export const describeMapping = (mapping: number): string =>
   describeRange(rangeOf(mapping), nameOf(mapping));
 
@@ -107,6 +109,11 @@ export class MappingTable {
   /** As `holding`, but it refuses a partial overlap. It comes first in a transaction. */
   find(range: Range, host: HostView, name: string | undefined): number {
     return this.#isStillIn(range, host) ? host.lastMapping : this.#search(range, host, name);
+  }
+
+  /** The mapping that a live view was last found in, if that still holds it. Otherwise zero. */
+  remembered(host: HostView): number {
+    return this.#isStillIn(host, host) ? host.lastMapping : 0;
   }
 
   /** Spares the view's next lookup the tree. */
