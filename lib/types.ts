@@ -297,6 +297,51 @@ export interface Operation {
   readonly deviceAddress?: bigint; // for allocate, set by the time of end
   readonly site?: string; // the caller's file:line
   readonly error?: OffloadError;
+
+  // The rest are set by the time of end.
+  /** The queue that runs a transfer, fill or kernel. Unique among the process's open queues. */
+  readonly queueId?: number;
+  /** The device memory that it works on. The same in every thread, and reused once freed. */
+  readonly memoryId?: number;
+  /** For a deviceCopy within one device. */
+  readonly sourceMemoryId?: number;
+  /** For a transfer, and a mapping's allocate: a view that starts at hostAddress. */
+  readonly view?: View;
+  /** For a strided transfer: how many runs share its bytes, and the bytes between their starts. */
+  readonly strided?: { readonly runs: number; readonly step: number };
+  /** For enterData, exitData, update and launch. */
+  readonly clauses?: readonly ClauseOutcome[];
+  /** For a kernel: its pointers into device memory. */
+  readonly arrays?: readonly KernelArray[];
+  /** For a kernel: the memoryId of each global of its module. */
+  readonly globals?: readonly number[];
+}
+
+/** A clause, and its mapping as the call left it. Both counts are zero if there is none. */
+export interface ClauseOutcome {
+  readonly type: Held | 'release';
+  readonly always: boolean;
+  readonly name: string | undefined;
+  readonly view: View;
+  readonly memoryId: number | undefined;
+  readonly dynamicCount: number;
+  readonly holdCount: number;
+  readonly permanent: boolean;
+}
+
+export interface KernelArray {
+  /** Its name in the source, or else 'argument 3'. */
+  readonly parameter: string;
+  /** A pointer to const. */
+  readonly readOnly: boolean;
+  /** Undefined for a device array. */
+  readonly clause: Held | undefined;
+  readonly name: string | undefined;
+  readonly memoryId: number;
+  readonly deviceAddress: bigint;
+  readonly bytes: number;
+  /** Where its whole mapping or allocation ends, if no other data lies straight after. */
+  readonly endAddress: bigint | undefined;
 }
 
 // Errors ----------------------------------------------------------------------------------

@@ -5,6 +5,7 @@ import { ENTER, EXIT, REGION, UPDATE, type Usage } from '../mapping/usage.js';
 import type { Issued, Issuer } from '../memory/transactions.js';
 import { invalidArgument, type OffloadError } from '../native/errors.js';
 import { traced } from '../tools/operations.js';
+import { atSite, callSite } from '../tools/site.js';
 import { isObserved } from '../tools/tools.js';
 import type { Runtime } from './runtime.js';
 
@@ -62,6 +63,8 @@ export async function region<T>(
   if (!Array.isArray(clauses)) throw invalidArgument("A region's clauses", 'an array', clauses);
   if (typeof body !== 'function') throw invalidArgument("A region's body", 'a function', body);
   const { device, transactions, mapper } = runtime;
+  // By the time that it ends, its caller may be off the stack.
+  const site = isObserved() ? callSite() : undefined;
   const plan = Plan.take(REGION);
   try {
     plan.addClauses(clauses);
@@ -77,10 +80,10 @@ export async function region<T>(
       result = await body();
     } catch (error) {
       // The first failure is the one to tell.
-      if (isHeld) await endRegion(runtime, plan, false).catch(() => undefined);
+      if (isHeld) await atSite(site, () => endRegion(runtime, plan, false)).catch(() => undefined);
       throw error;
     }
-    await endRegion(runtime, plan, true);
+    await atSite(site, () => endRegion(runtime, plan, true));
     return result;
   } finally {
     plan.giveBack();

@@ -4,6 +4,7 @@ import { Waiting } from '../commands/outcomes.js';
 import type { CommandQueue } from '../commands/queue.js';
 import type { Issuer } from '../memory/transactions.js';
 import { invalidArgument, OffloadError } from '../native/errors.js';
+import { noteWait } from '../tools/tools.js';
 import type * as api from '../types.js';
 import type { Runtime } from './runtime.js';
 
@@ -57,6 +58,7 @@ export class QueueEvent implements api.QueueEvent {
 
   get done(): boolean {
     if (this.#time === undefined) this.#queue.poll();
+    if (this.#time !== undefined) noteWait();
     return this.#time !== undefined;
   }
 

@@ -45,7 +45,11 @@ function draft(launch: Launch): void {
   }
   launch.pointAtArrays(kernel);
   mapper.beforeKernel(plan);
-  runtime.work.launch(launch, launch.blocks, kernel.name);
+  runtime.work.launch(
+    launch,
+    launch.blocks,
+    isObserved() ? launch.describe(kernel, plan) : undefined,
+  );
   mapper.afterKernel(plan);
 }
 

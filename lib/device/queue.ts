@@ -6,6 +6,7 @@ import { ENTER, EXIT, UPDATE } from '../mapping/usage.js';
 import { fill } from '../memory/fill.js';
 import type { Issued, Issuer } from '../memory/transactions.js';
 import { OffloadError } from '../native/errors.js';
+import { noteWait } from '../tools/tools.js';
 import type * as api from '../types.js';
 import { flush } from './backlog.js';
 import { copyCall, othersInCopy } from './copy-call.js';
@@ -87,6 +88,7 @@ export class Queue implements api.Queue {
   waitSync(): void {
     const { queue } = this.#turn();
     queue.drain();
+    noteWait();
     const failure = queue.outcomes.takeStray();
     if (failure) throw failure;
   }

@@ -9,8 +9,10 @@ import type { ElementType } from '../memory/element-types.js';
 import { findHostView } from '../memory/host-view.js';
 import { describe, OffloadError } from '../native/errors.js';
 import { isLive } from '../shared/records.js';
+import type { Details } from '../tools/operations.js';
 import type { Device } from '../types.js';
 import type { ScalarType } from './compiler.js';
+import { describeItem, describeSpan } from './kernel-arrays.js';
 import { type LoadedKernel, MOST_ARGUMENT_BYTES, type Slot } from './loaded-kernel.js';
 
 const ARRAY_FOR: Record<ScalarType, string> = {
@@ -156,6 +158,20 @@ export class Arguments {
     for (const { mapping, serial, block } of kernel.globals) {
       if (isLive(mapping, serial)) this.#use(block, true);
     }
+  }
+
+  /** For tools, after `placePointers`. */
+  describe(kernel: LoadedKernel, plan: Plan): Details {
+    const arrays = [];
+    for (let i = 0; i < plan.itemCount; i++) {
+      arrays.push(describeItem(kernel, this.#itemSlots[i], plan.items[i]));
+    }
+    for (let i = 0; i < this.#arrayCount; i++) {
+      arrays.push(describeSpan(kernel, this.#arraySlots[i], this.#arrays[i] as Span));
+    }
+    const placed = arrays.filter((array) => array !== undefined);
+    const globals = this.blocks.slice(placed.length, this.cellCount);
+    return { name: kernel.name, arrays: placed, globals };
   }
 
   /** A spare one must keep no array alive. */

@@ -7,8 +7,10 @@ import type { Work } from '../memory/work.js';
 import { OffloadError } from '../native/errors.js';
 import { Count, isHeld } from '../shared/holders.js';
 import { isLive, serialOf } from '../shared/records.js';
+import { isObserved } from '../tools/tools.js';
 import { Want } from './clause.js';
 import { Motion } from './motion.js';
+import { noteClauses, noteGroup } from './outcomes.js';
 import type { Group, Item, Plan } from './plan.js';
 import { isPermanent, MappingTable } from './table.js';
 
@@ -39,6 +41,7 @@ export class Mapper {
       if (group.wants & Want.Upload) this.#motion.copy(plan, group, Want.Upload);
       if (group.wants & Want.Download) this.#motion.copy(plan, group, Want.Download);
     }
+    if (isObserved()) noteClauses(this.#transactions.observer, plan);
   };
 
   readonly exit = (plan: Plan): void => {
@@ -53,6 +56,7 @@ export class Mapper {
       else holders.releaseDynamic(group.mapping);
       this.#leave(plan, group, true);
     }
+    if (isObserved()) noteClauses(this.#transactions.observer, plan);
   };
 
   /** The plan is the one that began the region. */
@@ -62,6 +66,7 @@ export class Mapper {
       if (!isLive(group.mapping, group.serial)) continue;
       this.table.holders.releaseOwn(group.mapping, Count.Hold);
       this.#leave(plan, group, copiesBack);
+      if (isObserved()) noteGroup(this.#transactions.observer, plan, group);
       group.mapping = 0;
     }
   }
@@ -85,6 +90,7 @@ export class Mapper {
       this.#motion.bringOut(plan, group, group.mapping === 0);
       if (group.mapping === 0) this.#transactions.pool.release(group.block);
     }
+    if (isObserved()) noteClauses(this.#transactions.observer, plan);
   }
 
   #enter(plan: Plan, count: Count): void {
@@ -106,6 +112,7 @@ export class Mapper {
       }
       table.holders.add(group.mapping, count, host);
     }
+    if (isObserved()) noteClauses(this.#transactions.observer, plan);
   }
 
   /** After the group's reference is gone. */

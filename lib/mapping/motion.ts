@@ -1,6 +1,6 @@
 // The memory and the copies that a group of clauses needs. All of it runs in a transaction.
 import { Flag } from '../commands/layout.js';
-import { addressOfBlock, isDivided } from '../memory/block.js';
+import { isDivided, placeIn } from '../memory/block.js';
 import { Access, type Work } from '../memory/work.js';
 import { isObserved } from '../tools/tools.js';
 import { type Stride, Want } from './clause.js';
@@ -27,8 +27,9 @@ export class Motion {
       if (group.mapping !== 0) continue;
       // The same phase on both sides keeps every view inside it as aligned as it is on the host.
       const phase = plan.ordered[group.first].host.byteOffset & (BLOCK_ALIGNMENT - 1);
-      group.block = pool.take(phase + (group.end - group.start), writer.ring);
-      if (group.block !== 0) group.shift = addressOfBlock(group.block) + phase - group.start;
+      const bytes = phase + (group.end - group.start);
+      group.block = pool.take(bytes, writer.ring);
+      if (group.block !== 0) group.shift = placeIn(group.block, bytes) + phase - group.start;
     }
     return pool.misses.length === 0;
   }
@@ -107,6 +108,8 @@ export class Motion {
       bytes: group.end - group.start,
       hostAddress: BigInt(group.start),
       deviceAddress: BigInt(group.start + group.shift),
+      memoryId: group.block,
+      view: kind === 'allocate' ? plan.ordered[group.first].host.view : undefined,
     });
   }
 }

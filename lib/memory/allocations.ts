@@ -6,7 +6,7 @@ import { isLive, Kind, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
 import { traced } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
-import { addressOfBlock, Contents, sizeClassOfBlock, usersOf } from './block.js';
+import { Contents, placeIn, sizeClassOfBlock, usersOf } from './block.js';
 import { checkLive, type Extent, type Home, type Span } from './device-array.js';
 import type { Request } from './request.js';
 import { bytesOfClass } from './size-classes.js';
@@ -53,13 +53,14 @@ export class Allocations {
         block = pool.take(bytes, ring);
         if (block === 0) return;
         pool.setContents(block, zero ? Contents.ToBeZeroed : Contents.Arbitrary);
-        address = addressOfBlock(block);
+        address = placeIn(block, bytes);
       }
       record = store.records.create(Kind.Allocation, store.tenant);
       serial = serialOf(record);
       words[record + Field.Block] = block;
       words[record + Field.Name] = storeText(store.records, name);
-      if (isObserved()) observer.note('allocate', { deviceAddress: BigInt(address) });
+      if (isObserved())
+        observer.note('allocate', { deviceAddress: BigInt(address), memoryId: block || undefined });
     };
     traced(
       'allocate',
@@ -108,9 +109,11 @@ export class Allocations {
       'free',
       device,
       () => ({ name, bytes, deviceAddress: BigInt(address) }),
-      () => {
+      (operation) => {
         state.ifRunning(() => {
-          if (isLive(record, serial)) this.#destroy(record);
+          if (!isLive(record, serial)) return;
+          if (operation) operation.memoryId = words[record + Field.Block] || undefined;
+          this.#destroy(record);
         });
       },
     );

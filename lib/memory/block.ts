@@ -5,6 +5,8 @@ import type { CommandWriter } from '../commands/writer.js';
 import { doubles, words } from '../shared/heap.js';
 import { Kind } from '../shared/records.js';
 import type { Store } from '../shared/store.js';
+import { IS_CHECKING } from '../tools/requests.js';
+import { bytesOfClass } from './size-classes.js';
 
 /** A command: its ring and position. */
 const enum Use {
@@ -48,6 +50,16 @@ export const poisonCellOf = (block: number): number => block + Block.Poison;
 export const usersOf = (block: number): number => words[block + Block.Users];
 export const isDivided = (block: number): boolean => words[block + Block.IsDivided] !== 0;
 export const contentsOf = (block: number): Contents => words[block + Block.Contents];
+
+/**
+ * Where `bytes` start in a block from the pool. Under OFFLOAD_CHECK they end within 256 bytes of its
+ * end, where the CPU device has a page that faults.
+ */
+export function placeIn(block: number, bytes: number): number {
+  if (!IS_CHECKING) return addressOfBlock(block);
+  const spare = bytesOfClass(sizeClassOfBlock(block)) - bytes;
+  return addressOfBlock(block) + spare - (spare % 256);
+}
 
 function isBusyElsewhere(use: number, ring: number): boolean {
   const other = words[use + Use.Ring];

@@ -143,7 +143,8 @@ function copyWithin({ work, issuer }: Lane, target: Span, source: Span): Issued 
     if (target.bytes === 0) return;
     work.acquire(from, accessOf(source));
     work.acquire(to, accessOf(target));
-    if (isObserved()) observer.startTiming(observer.note('deviceCopy', {}));
+    if (isObserved())
+      observer.startTiming(observer.note('deviceCopy', { memoryId: to, sourceMemoryId: from }));
     const flags = overwriteFlagOf(target);
     const { address, bytes } = source;
     writer.copy(flags, poisonCellOf(to), target.address, poisonCellOf(from), address, bytes);

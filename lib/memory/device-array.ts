@@ -1,6 +1,7 @@
 // A handle to device memory: an allocation, the device copy of a mapping, or a part of either.
 import { describe, invalidArgument, OffloadError } from '../native/errors.js';
 import { isLive } from '../shared/records.js';
+import { noteExposed } from '../tools/tools.js';
 import type * as api from '../types.js';
 import type { ArrayClass } from './element-types.js';
 import type { Transactions } from './transactions.js';
@@ -95,6 +96,7 @@ export class DeviceArray<T extends api.View = api.View> implements api.DeviceArr
   }
 
   get address(): bigint {
+    noteExposed(this.#span.extent.block);
     return BigInt(this.#span.address);
   }
 

@@ -37,7 +37,7 @@ export function fill(work: Work, issuer: Issuer, target: unknown, value: unknown
     requireLive(span);
     if (bytes === 0) return;
     work.acquire(extent.block, Access.Shared);
-    if (isObserved()) observer.startTiming(observer.note('fill', {}));
+    if (isObserved()) observer.startTiming(observer.note('fill', { memoryId: extent.block }));
     const cell = poisonCellOf(extent.block);
     if (repeats)
       writer.fill(overwriteFlagOf(span), cell, address, bytes, low, Math.min(type.size, 4));

@@ -5,8 +5,9 @@ import { Flag, Opcode } from '../commands/layout.js';
 import { type CommandWriter, hostEndOf, type LaunchSpec } from '../commands/writer.js';
 import { doubles, namedWords } from '../shared/heap.js';
 import type { Store } from '../shared/store.js';
+import type { Details } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
-import type { DeviceStats } from '../types.js';
+import type { DeviceStats, View } from '../types.js';
 import {
   addressOfBlock,
   Contents,
@@ -114,14 +115,14 @@ export class Work {
   }
 
   /** Drafts `next`. `owner` keeps its host bytes alive. */
-  transfer(isDownload: boolean, flags: Flag, owner: object, name: string | undefined): void {
+  transfer(isDownload: boolean, flags: Flag, owner: View, name: string | undefined): void {
     const { next, transactions } = this;
     const bytes = next.bytes * next.rows;
     this.acquire(next.block, next.access);
     orderAfterHostCopies(this.#writer, transactions.state.firstRing, next, isDownload);
     const opcode = isDownload ? Opcode.Download : Opcode.Upload;
     const pinned = transactions.isPinned(next) ? Flag.Pinned : Flag.None;
-    if (isObserved()) this.#observeTransfer(isDownload, name);
+    if (isObserved()) this.#observeTransfer(isDownload, owner, name);
     this.#writer.transfer(opcode | flags | pinned, poisonCellOf(next.block), next);
     this.mark(next.block, next.access);
     transactions.keepAlive(owner, bytes);
@@ -137,7 +138,12 @@ export class Work {
     waitForAllUses(this.#writer, block);
     if (isSeen) {
       observer.startTiming(
-        observer.noteInner('fill', { name, bytes, deviceAddress: BigInt(address) }),
+        observer.noteInner('fill', {
+          name,
+          bytes,
+          deviceAddress: BigInt(address),
+          memoryId: block,
+        }),
       );
     }
     this.#writer.fill(Flag.Overwrites, poisonCellOf(block), address, bytes, 0, 1);
@@ -145,14 +151,14 @@ export class Work {
     if (isSeen) observer.stopTiming();
   }
 
-  /** `blocks` are those of its cells, in order. */
-  launch(spec: LaunchSpec, blocks: readonly number[], name: string): void {
+  /** `blocks` are those of its cells, in order. There are `details` only for a tool. */
+  launch(spec: LaunchSpec, blocks: readonly number[], details: Details | undefined): void {
     const { observer } = this.transactions;
     for (let i = 0; i < spec.cellCount; i++) this.acquire(blocks[i], Access.Shared);
-    if (isObserved()) observer.startTiming(observer.noteInner('kernel', { name }));
+    if (details !== undefined) observer.beginKernel(details);
     this.#writer.launch(spec);
+    if (details !== undefined) observer.endKernel();
     for (let i = 0; i < spec.cellCount; i++) markUse(this.#store, this.#writer, blocks[i]);
-    if (isObserved()) observer.stopTiming();
     this.#count(Counter.Launches, 1);
   }
 
@@ -164,16 +170,18 @@ export class Work {
     this.clear(block, addressOfBlock(block), bytes, undefined);
   }
 
-  #observeTransfer(isDownload: boolean, name: string | undefined): void {
+  #observeTransfer(isDownload: boolean, view: View, name: string | undefined): void {
     const { observer } = this.transactions;
-    const { bytes, rows, host, device } = this.next;
-    const frame = observer.note(isDownload ? 'download' : 'upload', {
+    const { bytes, rows, pitch, host, device, block } = this.next;
+    observer.beginTransfer(isDownload ? 'download' : 'upload', {
       name,
       bytes: bytes * rows,
       hostAddress: BigInt(host),
       deviceAddress: BigInt(device),
+      memoryId: block,
+      view,
+      strided: rows > 1 ? { runs: rows, step: pitch } : undefined,
     });
-    observer.startTiming(frame);
   }
 
   #count(counter: Counter, amount: number): void {

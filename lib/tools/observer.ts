@@ -1,9 +1,12 @@
 // Gathers the operations inside a transaction, for tools to hear of once the lock is let go.
 import type { CommandQueue } from '../commands/queue.js';
 import type { CommandWriter } from '../commands/writer.js';
-import type { Device, Operation } from '../types.js';
+import type { ClauseOutcome, Device, Operation } from '../types.js';
 import { currentFrame, type Details, Frame, report } from './operations.js';
 import { attachments } from './tools.js';
+
+/** A loop that never yields hears of completions this often, or they would pile up. */
+const STAMPS_BETWEEN_POLLS = 512;
 
 interface Timed {
   readonly frame: Frame;
@@ -16,6 +19,10 @@ export class Observer {
   #inner: Frame[] = [];
   #stamps: { position: number; timed: Timed; isEnd: boolean }[] = [];
   #timing: Timed[] = [];
+  #clauses: ClauseOutcome[] = [];
+  #kernel: Frame | undefined;
+  #stampsSincePoll = 0;
+  #dueForPoll: CommandQueue | undefined;
 
   constructor(device: Device, writer: CommandWriter) {
     this.#device = device;
@@ -36,8 +43,33 @@ export class Observer {
     return frame;
   }
 
+  noteClause(clause: ClauseOutcome): void {
+    this.#clauses.push(clause);
+  }
+
+  /** Ends with `stopTiming`. */
+  beginTransfer(kind: 'upload' | 'download', details: Details): void {
+    const frame = this.note(kind, details);
+    for (const { hooks } of attachments) hooks.beforeTransfer?.(frame.operation);
+    this.startTiming(frame);
+  }
+
+  beginKernel(details: Details): void {
+    const frame = (this.#kernel = this.noteInner('kernel', details));
+    for (const { hooks } of attachments) hooks.beforeKernel?.(frame.operation, this.#writer);
+    this.startTiming(frame);
+  }
+
+  endKernel(): void {
+    const { operation } = this.#kernel as Frame;
+    this.#kernel = undefined;
+    this.stopTiming();
+    for (const { hooks } of attachments) hooks.afterKernel?.(operation, this.#writer);
+  }
+
   /** Times the commands up to the matching `stopTiming`. That slows a GPU, so only if it is wanted. */
   startTiming(frame: Frame): void {
+    frame.operation.queueId = this.#writer.ring;
     if (!attachments.some(({ wantsTiming }) => wantsTiming)) return;
     const timed = { frame, start: NaN };
     this.#timing.push(timed);
@@ -54,11 +86,14 @@ export class Observer {
     this.#inner = [];
     this.#stamps = [];
     this.#timing = [];
+    this.#clauses = [];
   }
 
   /** The transaction stands. */
   expectTimings(queue: CommandQueue): void {
     if (this.#stamps.length === 0) return;
+    this.#stampsSincePoll += this.#stamps.length;
+    if (this.#stampsSincePoll >= STAMPS_BETWEEN_POLLS) this.#dueForPoll = queue;
     for (const { position, timed, isEnd } of this.#stamps.splice(0)) {
       const onDone = (time: number): void => {
         if (!isEnd) timed.start = time;
@@ -70,6 +105,18 @@ export class Observer {
 
   /** The transaction stands, and no lock is held. */
   reportInner(): void {
-    if (this.#inner.length !== 0) this.#inner.splice(0).forEach(report);
+    if (this.#inner.length + this.#clauses.length !== 0 || this.#dueForPoll) this.#report();
+  }
+
+  #report(): void {
+    const call = currentFrame();
+    const clauses = this.#clauses.splice(0);
+    if (call && clauses.length !== 0) call.operation.clauses = clauses;
+    this.#inner.splice(0).forEach(report);
+    const queue = this.#dueForPoll;
+    if (queue === undefined) return;
+    this.#dueForPoll = undefined;
+    this.#stampsSincePoll = 0;
+    queue.poll();
   }
 }

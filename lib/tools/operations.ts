@@ -5,10 +5,10 @@ import { namedWords, words } from '../shared/heap.js';
 import { nodeThreadId } from '../shared/thread.js';
 import type { Device, Operation } from '../types.js';
 import { atSite, callSite } from './site.js';
-import { type Attachment, attachments, guarded, isObserved } from './tools.js';
+import { type Attachment, attachments, guarded, isObserved, watchers } from './tools.js';
 
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
-export type Details = Pick<Operation, 'name' | 'bytes' | 'hostAddress' | 'deviceAddress' | 'error'>;
+export type Details = Omit<Operation, 'id' | 'parentId' | 'kind' | 'device' | 'threadId' | 'site'>;
 
 export const MOST_NESTING = 200;
 const IDS_PER_BATCH = 2 ** 20;
@@ -58,7 +58,7 @@ export class Frame {
     if (site !== undefined) operation.site = site;
     this.#parent = top;
     this.#depth = top === undefined ? 1 : top.#depth + 1;
-    this.#watchers = attachments;
+    this.#watchers = watchers();
     Frame.#setTop(this);
     this.#data = this.#tell('begin', (tool) => tool.begin?.(operation));
     return this;

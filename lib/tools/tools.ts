@@ -1,25 +1,77 @@
 // The tools attached to this thread.
+import type { CommandWriter } from '../commands/writer.js';
 import { invalidArgument, toOffloadError, warn } from '../native/errors.js';
-import type { Tool } from '../types.js';
+import type { Operation, Tool } from '../types.js';
 
 const CALLBACKS = ['begin', 'end', 'complete'] as const;
+
+/** What the package's own tools hear besides. None of these may throw or call the runtime. */
+export interface Hooks {
+  /** Under the lock, so the host bytes are still as the transfer will find them. */
+  beforeTransfer?(operation: Operation): void;
+  /** Under the lock. They may draft commands of up to HOOK_WORDS in all. */
+  beforeKernel?(operation: Operation, writer: CommandWriter): void;
+  afterKernel?(operation: Operation, writer: CommandWriter): void;
+  /** The program may have learned, without yielding, that queued work is done. */
+  waited?(): void;
+  /** The program has the address of this memory, so any kernel may use it. */
+  exposed?(memoryId: number): void;
+}
+
+/** They fit in the room that a queue keeps spare. */
+export const HOOK_WORDS = 2048;
 
 /** One for each attachTool, since a tool may be attached twice. */
 export interface Attachment {
   readonly tool: Tool;
   /** Read once, since a getter must not run under a lock. */
   readonly wantsTiming: boolean;
+  readonly hooks: Hooks;
 }
 
 /** Replaced, never changed, so an operation can keep those that saw its begin. */
 export let attachments: readonly Attachment[] = [];
 
-export const isObserved = (): boolean => attachments.length !== 0;
+const channel = process.getBuiltinModule('node:diagnostics_channel').channel('gpu-offload');
+
+const PUBLISHER: Attachment = {
+  tool: {
+    begin(operation) {
+      channel.publish({ phase: 'begin', operation });
+    },
+    end(operation) {
+      channel.publish({ phase: 'end', operation });
+    },
+  },
+  wantsTiming: false,
+  hooks: {},
+};
+
+export const isObserved = (): boolean => attachments.length !== 0 || channel.hasSubscribers;
+
+/** Those that hear of an operation that begins now. */
+export const watchers = (): readonly Attachment[] =>
+  channel.hasSubscribers ? [...attachments, PUBLISHER] : attachments;
+
+export function noteWait(): void {
+  for (const { hooks } of attachments) hooks.waited?.();
+}
+
+export function noteExposed(memoryId: number): void {
+  for (const { hooks } of attachments) hooks.exposed?.(memoryId);
+}
 
 /** Sees this thread's operations. Callbacks run with no lock held and may call the runtime. */
 export function attachTool<Data>(tool: Tool<Data>): Disposable & { detach(): void } {
   checkTool(tool);
-  const attachment: Attachment = { tool, wantsTiming: tool.complete !== undefined };
+  return attachWithHooks(tool, {});
+}
+
+export function attachWithHooks<Data>(
+  tool: Tool<Data>,
+  hooks: Hooks,
+): Disposable & { detach(): void } {
+  const attachment: Attachment = { tool, wantsTiming: tool.complete !== undefined, hooks };
   attachments = [...attachments, attachment];
   const detach = (): void => {
     attachments = attachments.filter((other) => other !== attachment);

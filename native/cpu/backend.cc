@@ -2,6 +2,8 @@
 #include "backend.h"
 
 #include <atomic>
+#include <cstdlib>
+#include <string_view>
 
 #include "cpu/heap.h"
 #include "cpu/kernel.h"
@@ -25,13 +27,21 @@ constexpr const char* kArchitecture = "unknown";
 // The bytes that a device can still give out. All its contexts draw on them.
 using Budget = std::atomic<uint64_t>;
 
+// As lib/tools/requests.ts reads it.
+bool isChecking() {
+  const char* value = std::getenv("OFFLOAD_CHECK");  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr && std::string_view(value) == "1";
+}
+
 class CpuContext final : public Context {
  public:
   explicit CpuContext(std::shared_ptr<Budget> budget) : budget_(std::move(budget)) {}
 
   Address allocate(MemoryKind kind, uint64_t bytes) override {
     spend(costOf(kind, bytes));
-    if (std::byte* block = heap_.allocate(bytes)) return reinterpret_cast<Address>(block);
+    const bool isFenced = isChecking_ && kind == MemoryKind::Device;
+    std::byte* block = isFenced ? heap_.allocateFenced(bytes) : heap_.allocate(bytes);
+    if (block != nullptr) return reinterpret_cast<Address>(block);
     *budget_ += costOf(kind, bytes);
     throw Error(Status::OutOfMemory,
                 "The system refused " + std::to_string(bytes) + " bytes of memory.");
@@ -70,6 +80,7 @@ class CpuContext final : public Context {
 
   std::shared_ptr<Budget> budget_;
   Heap& heap_ = Heap::instance();
+  bool isChecking_ = isChecking();
 };
 
 DeviceInfo describeDevice(const BackendOptions& options) {

@@ -16,6 +16,13 @@ constexpr size_t kMarginBytes = size_t{64} << 30;
 // Large arrays a power of two apart would compete for the same cache sets, element by element.
 constexpr size_t kStaggerBytes = 4096 + 1280;
 
+// A multiple of every page size.
+constexpr size_t kFenceBytes = size_t{64} << 10;
+// Each takes two of the 65,530 memory areas that Linux allows a process.
+constexpr size_t kMostFences = 16384;
+
+size_t withFence(uint64_t bytes) { return bytes + platform::pageBytes() + kFenceBytes; }
+
 size_t roomFor(uint64_t bytes) {
   const size_t rounded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
   return bytes < kChunkBytes / 8 ? rounded : rounded + kStaggerBytes;
@@ -65,7 +72,36 @@ std::byte* Heap::allocate(uint64_t bytes) {
   return range_->start() + firstChunk_ + offset;
 }
 
+std::byte* Heap::allocateFenced(uint64_t bytes) {
+  std::unique_lock lock(mutex_);
+  const bool hasRoom = fenced_.size() < kMostFences;
+  lock.unlock();
+  if (!hasRoom) return allocate(bytes);
+  std::byte* outer = allocate(withFence(bytes));
+  if (outer == nullptr) return nullptr;
+  const size_t page = platform::pageBytes();
+  const size_t fence = (outer - range_->start() + bytes + page - 1) / page * page;
+  range_->close(fence, kFenceBytes);
+  std::byte* block = range_->start() + fence - bytes;
+  lock.lock();
+  fenced_.emplace(block, outer);
+  return block;
+}
+
+// Returns the block that held the fence, or null if there was none.
+std::byte* Heap::removeFence(std::byte* block, uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = fenced_.extract(block);
+  if (entry.empty()) return nullptr;
+  range_->open(block + bytes - range_->start(), kFenceBytes);
+  return entry.mapped();
+}
+
 void Heap::free(std::byte* block, uint64_t bytes) {
+  if (std::byte* outer = removeFence(block, bytes)) {
+    block = outer;
+    bytes = withFence(bytes);
+  }
   const size_t offset = block - range_->start() - firstChunk_;
   const size_t room = roomFor(bytes);
   const std::lock_guard lock(mutex_);

@@ -22,11 +22,14 @@ class Heap {
 
   // Aligned to 256 bytes. Null when the system has no more to give.
   std::byte* allocate(uint64_t bytes);
+  // The same, for a multiple of 256 bytes, with addresses that fault straight after it.
+  std::byte* allocateFenced(uint64_t bytes);
   void free(std::byte* block, uint64_t bytes);
 
  private:
   Heap();
 
+  std::byte* removeFence(std::byte* block, uint64_t bytes);
   void addGap(size_t offset, size_t bytes);
   void removeGap(size_t offset, size_t bytes);
   void giveBack(size_t offset, size_t bytes);
@@ -39,6 +42,8 @@ class Heap {
   std::set<std::pair<size_t, size_t>> gapsBySize_;
   // Memory is taken from the system in chunks. This counts the blocks that begin or end in each.
   std::vector<uint32_t> blockEnds_;
+  // Each fenced block, and the larger one that holds it and its fence.
+  std::map<std::byte*, std::byte*> fenced_;
 };
 
 }  // namespace offload::cpu
