@@ -1,3 +1,7 @@
+import { attachRequestedTools } from './tools/requests.js';
+
+attachRequestedTools();
+
 export { getBackends, getDevice, getDevices } from './device/devices.js';
 export { registerModule } from './kernels/module.js';
 export { alloc, from, release, to, tofrom } from './mapping/clause.js';

@@ -1,16 +1,35 @@
 // Joins the modules in dist/ into one, which Node imports several times faster.
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { build } from 'rolldown';
 import { filesIn } from './project.js';
 
 const prelude = createHash('sha256');
 for (const file of filesIn('native/cpu/prelude')) prelude.update(readFileSync(file));
-const chunkFileNames = `runtime-[hash]-${prelude.digest('hex').slice(0, 16)}.js`;
+const runtimeFileName = `runtime-[hash]-${prelude.digest('hex').slice(0, 16)}.js`;
+
+const isRuntime = (file) => /^(?!profile|cli)\w+\//.test(relative('dist', file));
 
 await build({
-  input: { index: 'dist/index.js', internals: 'scripts/internals.js' },
+  input: {
+    index: 'dist/index.js',
+    internals: 'scripts/internals.js',
+    profile: 'dist/profile/index.js',
+    requested: 'dist/profile/requested.js',
+    cli: 'dist/cli/main.js',
+    preload: 'dist/cli/preload.js',
+  },
   platform: 'node',
-  // The hashes in the name tell the CPU compiler's cache when this code or its prelude has changed.
-  output: { dir: 'dist/bundle', chunkFileNames, comments: false },
+  output: {
+    dir: 'dist/bundle',
+    // The hashes in the name tell the CPU compiler's cache when this code or its prelude has changed.
+    chunkFileNames: ({ name }) => (name === 'runtime' ? runtimeFileName : '[name]-[hash].js'),
+    // Every entry shares one runtime, in one file.
+    codeSplitting: {
+      groups: [{ name: 'runtime', test: isRuntime }],
+    },
+    comments: false,
+  },
 });
+chmodSync('dist/bundle/cli.js', 0o755);

@@ -19,7 +19,7 @@ const compilers = new Map<string, Compiler>();
 
 const keyOf = ({ kind, architecture }: Target): string => `${kind} ${architecture}`;
 
-function compilerFor(target: Target): Compiler {
+export function compilerFor(target: Target): Compiler {
   let compiler = compilers.get(keyOf(target));
   if (compiler === undefined) {
     const create = COMPILERS[target.kind];

@@ -1,3 +1,36 @@
-// Which of the package's own tools the environment asks for.
+// Which of the package's own tools the environment asks for. Their code is loaded only then.
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { warn } from '../native/errors.js';
+import { PACKAGE_ROOT } from '../native/package-root.js';
 
-export const IS_CHECKING = process.env.OFFLOAD_CHECK === '1';
+/** The environment data by which a profile reaches workers. The number is that of its layout. */
+export const PROFILE_INVITATION = 'gpu-offload profile 1';
+
+const CHECK = process.env.OFFLOAD_CHECK ?? '';
+export const IS_CHECKING = CHECK === '1';
+
+export interface Requests {
+  readonly logs: boolean;
+  readonly checks: boolean;
+  readonly invitation: unknown;
+}
+
+/** For the package's entry. It cannot await, so that `require` can load it. */
+export function attachRequestedTools(): void {
+  if (!['', '0', '1'].includes(CHECK)) {
+    warn('ERR_INVALID_ARGUMENT', 'OFFLOAD_CHECK must be 1 or 0, so nothing is being checked.');
+  }
+  const { getEnvironmentData } = process.getBuiltinModule('node:worker_threads');
+  const { debuglog } = process.getBuiltinModule('node:util');
+  const requests: Requests = {
+    logs: debuglog('gpu-offload').enabled,
+    checks: IS_CHECKING,
+    invitation: getEnvironmentData(PROFILE_INVITATION),
+  };
+  if (!Object.values(requests).some(Boolean)) return;
+  const tools = createRequire(import.meta.url)(join(PACKAGE_ROOT, 'dist/bundle/requested.js')) as {
+    attachRequested(requests: Requests): void;
+  };
+  tools.attachRequested(requests);
+}

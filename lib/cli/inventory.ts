@@ -1,0 +1,86 @@
+// What this machine has to run kernels with, and what would supply the rest.
+import { getBackends, getDevices } from '../device/devices.js';
+import { compilerFor } from '../kernels/builder.js';
+import type { Source } from '../kernels/compiler.js';
+import { findToolchain } from '../kernels/cpu/toolchain.js';
+import { searchForNvrtc } from '../kernels/cuda/search.js';
+import { hasCode, toOffloadError } from '../native/errors.js';
+import { runBlocking } from '../native/task.js';
+import type { DeviceProperties } from '../types.js';
+
+export type Availability = { kind: string } & (
+  { available: true; path?: string } | { available: false; reason: string; fix: string }
+);
+
+export interface Inventory {
+  devices: ({ id: string; kind: string } & DeviceProperties)[];
+  backends: Availability[];
+  compilers: Availability[];
+}
+
+interface Kind {
+  readonly backendFix: string;
+  /** What to compile for while there is no device. */
+  readonly architecture: string;
+  readonly compilerPath?: () => string | undefined;
+}
+
+const KINDS: Record<string, Kind> = {
+  cuda: {
+    backendFix:
+      "Install NVIDIA's driver for CUDA 12 or later, and check that nvidia-smi lists a GPU. " +
+      'In a container, pass --gpus all. OFFLOAD_CUDA_LIBRARY names a libcuda.so.1 in another place.',
+    architecture: 'sm_80',
+    compilerPath: () => searchForNvrtc().installations.at(0)?.library,
+  },
+  hsa: {
+    backendFix:
+      "Install ROCm's runtime, and check that rocminfo lists a GPU and that you may open /dev/kfd. " +
+      'OFFLOAD_HSA_LIBRARY names a libhsa-runtime64.so.1 in another place.',
+    architecture: 'gfx90a',
+  },
+  cpu: {
+    backendFix: 'Unset OFFLOAD_CPU_DEVICES, or set it to 1 or more.',
+    architecture: process.arch === 'arm64' ? 'aarch64' : 'x86_64',
+    compilerPath: () => findToolchain()?.join(' '),
+  },
+};
+
+const TRIAL: Source = {
+  text: '__global__ void trial(int* x) { x[threadIdx.x] = 1; }',
+  fileName: 'trial.cu',
+  includeDirs: [],
+  defines: {},
+  fastMath: false,
+  flags: {},
+};
+
+/** A compiler counts only if it compiles a kernel. */
+function tryCompiler(kind: string, architecture: string): Availability {
+  try {
+    runBlocking(compilerFor({ kind, architecture }).compile(TRIAL, []));
+    return { kind, available: true, path: KINDS[kind].compilerPath?.() };
+  } catch (error) {
+    const { message } = toOffloadError(error);
+    // The message for a missing compiler ends with how to install one.
+    const advice = hasCode(error, 'ERR_NO_COMPILER') ? message.search(/(?<=\s)Install /) : -1;
+    const reason = advice === -1 ? message.trim() : message.slice(0, advice).trim();
+    const fix = advice === -1 ? 'Repair this compiler, or install another.' : message.slice(advice);
+    return { kind, available: false, reason, fix };
+  }
+}
+
+export function takeInventory(): Inventory {
+  const devices = getDevices().map(({ id, kind, properties }) => ({ id, kind, ...properties }));
+  const backends = getBackends();
+  return {
+    devices,
+    backends: backends.map(({ kind, available, reason = '' }) =>
+      available ? { kind, available } : { kind, available, reason, fix: KINDS[kind].backendFix },
+    ),
+    compilers: backends.map(({ kind }) => {
+      const { architecture } = devices.find((device) => device.kind === kind) ?? KINDS[kind];
+      return tryCompiler(kind, architecture);
+    }),
+  };
+}

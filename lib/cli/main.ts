@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+// The `gpu-offload` command. It loads the runtime only for a command that needs it.
+import { readFileSync } from 'node:fs';
+import { ExitCode, HELP, Misuse } from './usage.js';
+
+function version(): string {
+  const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+  return (JSON.parse(manifest) as { version: string }).version;
+}
+
+function print(text: string): number {
+  console.log(text);
+  return ExitCode.Success;
+}
+
+async function run([command, ...args]: readonly (string | undefined)[]): Promise<number> {
+  const words = args as string[];
+  switch (command) {
+    case 'info':
+      return (await import('./info-command.js')).info(words);
+    case 'profile':
+      return (await import('./profile-command.js')).profile(words);
+    case '--help':
+    case '-h':
+    case 'help':
+      return print(HELP);
+    case '--version':
+    case '-v':
+      return print(version());
+    case undefined:
+      throw new Misuse('Name a command: info or profile.');
+    default:
+      throw new Misuse(`There is no command ${JSON.stringify(command)}. Use info or profile.`);
+  }
+}
+
+try {
+  process.exitCode = await run(process.argv.slice(2));
+} catch (error) {
+  const isMisuse = error instanceof Misuse;
+  console.error(`gpu-offload: ${(error as Error).message}`);
+  if (isMisuse) console.error('Run "gpu-offload --help" for its usage.');
+  process.exitCode = isMisuse ? ExitCode.Misuse : ExitCode.Failure;
+}

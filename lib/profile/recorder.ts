@@ -1,0 +1,160 @@
+// The tool that a profile attaches to each thread.
+import { nodeThreadId } from '../shared/thread.js';
+import { attachWithHooks } from '../tools/tools.js';
+import type { Operation, Tool } from '../types.js';
+import { Column, Ledger, NO_ROW, Total } from './ledger.js';
+import { shortened } from './text.js';
+import { type Span, Timeline } from './timeline.js';
+import { type TraceTarget, TraceWriter } from './trace-file.js';
+import { type OnComplete, WasteFinder } from './waste.js';
+
+/** What a worker needs to join a profile. It reaches them as environment data. */
+export interface Invitation {
+  readonly memory: SharedArrayBuffer;
+  readonly origin: number;
+  readonly trace: TraceTarget | undefined;
+}
+
+/** The runtime reports these inside a call once they are over, so they have no time on the host. */
+const PARTS = new Set(['allocate', 'free', 'upload', 'download', 'fill', 'kernel']);
+
+interface Call {
+  readonly operation: Operation;
+  readonly start: number;
+  readonly siteRow: number;
+  readonly kernelRow: number;
+  allocatedBytes: number;
+  freedBytes: number;
+}
+
+interface Entry {
+  readonly call: Call;
+  onComplete: OnComplete | undefined;
+}
+
+let joined: Recorder | undefined;
+
+export class Recorder implements Tool<Entry> {
+  readonly #ledger: Ledger;
+  readonly #waste: WasteFinder;
+  readonly #writer: TraceWriter | undefined;
+  readonly #timeline: Timeline | undefined;
+  readonly #attachment: { detach(): void };
+  readonly #calls: Call[] = [];
+
+  /** Does nothing if this thread already records. */
+  static join(invitation: Invitation): Recorder {
+    return (joined ??= new Recorder(invitation));
+  }
+
+  private constructor({ memory, origin, trace }: Invitation) {
+    const ledger = (this.#ledger = new Ledger(memory));
+    const waste = (this.#waste = new WasteFinder(ledger));
+    this.#writer = trace && new TraceWriter(trace, ledger);
+    this.#timeline = this.#writer && new Timeline(this.#writer, ledger, origin);
+    this.#attachment = attachWithHooks(this, {
+      beforeTransfer: waste.beforeTransfer.bind(waste),
+      beforeKernel: (kernel) => (waste.kernel = kernel),
+      waited: waste.turns.end.bind(waste.turns),
+      exposed: waste.expose.bind(waste),
+    });
+    // Before the listener that prints the report.
+    process.prependListener('exit', this.#onExit);
+  }
+
+  begin(operation: Operation): Entry {
+    const outer = this.#calls.at(-1);
+    if (outer && PARTS.has(operation.kind)) return { call: outer, onComplete: undefined };
+    const { kind, site, name = '', device } = operation;
+    const ledger = this.#ledger;
+    const call = {
+      operation,
+      siteRow: ledger.rowFor(['site', site, kind]),
+      kernelRow: kind === 'launch' ? ledger.rowFor(['kernel', shortened(name), device.id]) : NO_ROW,
+      allocatedBytes: 0,
+      freedBytes: 0,
+      start: performance.now(),
+    };
+    this.#calls.push(call);
+    return { call, onComplete: undefined };
+  }
+
+  end(operation: Operation, entry: Entry): void {
+    const { call } = entry;
+    const isCall = call.operation === operation;
+    const end = isCall ? performance.now() : 0;
+    if (isCall) this.#calls.pop();
+    this.#ledger.addToTotal(Total.Operations, 1);
+    if (operation.error === undefined) {
+      this.#count(operation, call);
+      entry.onComplete = this.#waste.see(operation, call.operation);
+    }
+    if (isCall) this.#endCall(call, end);
+  }
+
+  complete(operation: Operation, { call, onComplete }: Entry, span: Span): void {
+    const time = (span.end - span.start) * 1e6;
+    this.#ledger.addToTotal(Total.Unfinished, -1);
+    // A fill's own time includes the upload of its pattern.
+    if (call.operation.kind !== 'fill' || call.operation === operation) {
+      this.#add(call, operation.kind === 'kernel' ? Column.KernelTime : Column.CopyTime, time);
+    }
+    onComplete?.(time);
+    this.#timeline?.work(operation, span, call.start);
+    this.#flushIfWorker();
+  }
+
+  leave(): void {
+    this.#writer?.flush();
+    this.#attachment.detach();
+    process.off('exit', this.#onExit);
+    if (joined === this) joined = undefined;
+  }
+
+  readonly #onExit = (): void => {
+    this.#waste.finish();
+    this.leave();
+  };
+
+  #count({ kind, bytes = 0, queueId, memoryId }: Operation, call: Call): void {
+    if (queueId !== undefined) this.#ledger.addToTotal(Total.Unfinished, 1);
+    if (kind === 'upload') this.#add(call, Column.UploadedBytes, bytes);
+    if (kind === 'download') this.#add(call, Column.DownloadedBytes, bytes);
+    if (kind === 'allocate' && memoryId !== undefined) call.allocatedBytes += bytes;
+    if (kind === 'free' && memoryId !== undefined) call.freedBytes += bytes;
+  }
+
+  #add({ siteRow, kernelRow }: Call, column: Column, amount: number): void {
+    this.#ledger.add(siteRow, column, amount);
+    this.#ledger.add(kernelRow, column, amount);
+  }
+
+  #endCall(call: Call, end: number): void {
+    const { operation, start } = call;
+    if (operation.kind === 'launch') this.#waste.kernel = undefined;
+    this.#add(call, Column.Count, 1);
+    this.#add(call, Column.HostTime, (end - start) * 1e6);
+    if (this.#timeline) {
+      this.#timeline.call(operation, { start, end });
+      traceMemory(this.#timeline, call, end);
+      this.#flushIfWorker();
+    }
+    if (this.#ledger.total(Total.IsClosed) !== 0) this.leave();
+  }
+
+  /** A worker may be terminated at any moment. */
+  #flushIfWorker(): void {
+    if (nodeThreadId !== 0) this.#writer?.flush();
+  }
+}
+
+function traceMemory(timeline: Timeline, call: Call, end: number): void {
+  const { operation, start, allocatedBytes, freedBytes } = call;
+  const { device, kind } = operation;
+  if (kind === 'deviceShutdown') timeline.memory(device, end, 0);
+  if (allocatedBytes + freedBytes === 0) return;
+  // Asked for, since other threads allocate too.
+  const { liveBytes } = device.stats();
+  if (allocatedBytes !== 0) timeline.memory(device, start, liveBytes + freedBytes);
+  if (freedBytes !== 0) timeline.memory(device, end, liveBytes);
+}

@@ -1,0 +1,106 @@
+// A profile's results, as plain data. Times are in milliseconds.
+import { type Cause, CAUSES, type WasteKind } from './causes.js';
+import { Column, type Key, type Ledger, Total } from './ledger.js';
+import { showSite } from './text.js';
+
+export interface Usage {
+  calls: number;
+  /** Spent issuing the calls, the profiler's own work included. Waits are not in it. */
+  hostTime: number;
+  kernelTime: number;
+  /** Transfers, fills and copies between device arrays. */
+  copyTime: number;
+  uploadedBytes: number;
+  downloadedBytes: number;
+}
+
+export interface Finding {
+  kind: WasteKind;
+  /** file:line */
+  site: string | undefined;
+  /** The call that made this one needless, if there is one. */
+  otherSite: string | undefined;
+  array: string;
+  count: number;
+  bytes: number;
+  /** On the device. */
+  time: number;
+  problem: string;
+  fix: string;
+}
+
+export interface Report {
+  elapsed: number;
+  operations: number;
+  /** Each list has its costliest first. */
+  kernels: (Usage & { name: string; device: string })[];
+  sites: (Usage & { site: string | undefined; call: string })[];
+  findings: Finding[];
+  dropped: {
+    /** Calls and findings in no list, since the lists were full. */
+    entries: number;
+    /** Arrays whose past was forgotten, so that waste on them may be missed. */
+    histories: number;
+    traceEvents: number;
+    /** Device work that had not been seen to finish, and so has no time. */
+    timings: number;
+  };
+}
+
+const usageOf = (values: number[]): Usage => ({
+  calls: values[Column.Count],
+  hostTime: values[Column.HostTime] / 1e6,
+  kernelTime: values[Column.KernelTime] / 1e6,
+  copyTime: values[Column.CopyTime] / 1e6,
+  uploadedBytes: values[Column.UploadedBytes],
+  downloadedBytes: values[Column.DownloadedBytes],
+});
+
+const timeOf = ({ hostTime, kernelTime, copyTime }: Usage): number =>
+  hostTime + kernelTime + copyTime;
+const byTime = (a: Usage, b: Usage): number => timeOf(b) - timeOf(a);
+
+function findingOf([, cause, site, array = '', otherSite]: Key, values: number[]): Finding {
+  const { kind, problem, fix } = CAUSES[cause as Cause];
+  return {
+    kind,
+    site,
+    otherSite,
+    array,
+    count: values[Column.Count],
+    bytes: values[Column.Bytes],
+    time: values[Column.CopyTime] / 1e6,
+    problem: problem(array, showSite(otherSite)),
+    fix,
+  };
+}
+
+export function readReport(ledger: Ledger, elapsed: number): Report {
+  const rows = ledger.read();
+  const rowsOf = (table: string): typeof rows =>
+    rows.filter(({ key, values }) => key[0] === table && values[Column.Count] > 0);
+  const subjectOf = (key: Key): string => JSON.stringify(key.slice(0, 4));
+  const refuted = new Set(
+    rows.filter(({ values }) => values[Column.Exceptions] > 0).map(({ key }) => subjectOf(key)),
+  );
+  return {
+    elapsed,
+    operations: ledger.total(Total.Operations),
+    kernels: rowsOf('kernel')
+      .map(({ key: [, name = '', device = ''], values }) => ({ name, device, ...usageOf(values) }))
+      .sort(byTime),
+    sites: rowsOf('site')
+      .map(({ key: [, site, call = ''], values }) => ({ site, call, ...usageOf(values) }))
+      .sort(byTime),
+    findings: rowsOf('waste')
+      .filter(({ key }) => !refuted.has(subjectOf(key)))
+      .map(({ key, values }) => findingOf(key, values))
+      .sort((a, b) => b.time - a.time || b.bytes - a.bytes),
+    dropped: {
+      entries: ledger.total(Total.WithoutRow),
+      histories: ledger.total(Total.Forgotten),
+      traceEvents: ledger.total(Total.UntracedEvents),
+      timings: ledger.total(Total.Unfinished),
+    },
+  };
+}

@@ -1,0 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT, runNode } from '../support/run-node.js';
+
+export const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+export const COMMAND = join(ROOT, manifest.bin['gpu-offload']);
+
+export const run = (args, options) => runNode([COMMAND, ...args], options);

@@ -1,0 +1,65 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { COMMAND, manifest, run } from './command.js';
+
+const NO_GPU = {
+  OFFLOAD_CUDA_LIBRARY: '/missing/libcuda.so.1',
+  OFFLOAD_NVRTC_LIBRARY: '/missing/libnvrtc.so.13',
+  OFFLOAD_HSA_LIBRARY: '/missing/libhsa-runtime64.so.1',
+  OFFLOAD_HIPRTC_LIBRARY: '/missing/libhiprtc.so.6',
+  OFFLOAD_CPU_DEVICES: '1',
+};
+
+test('the command runs by itself, and tells its version and usage', async () => {
+  expect(execFileSync(COMMAND, ['--version'], { encoding: 'utf8' })).toBe(`${manifest.version}\n`);
+  expect(await run(['--help'])).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^Usage/),
+  });
+});
+
+test.each([
+  [[], 'Name a command'],
+  [['inf'], 'no command "inf"'],
+  [['info', '--yaml'], 'only --json'],
+  [['profile', '--trace', 'out.json'], 'Name the program'],
+  [['profile', '--tracer', 'app.js'], 'only --trace'],
+])('%j is a wrong command line', async (args, message) => {
+  expect(await run(args)).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('info --json has what is there, and a reason and a fix for the rest', async () => {
+  const { status, stdout } = await run(['info', '--json'], { env: NO_GPU });
+  const { devices, backends, compilers } = JSON.parse(stdout);
+  const missing = (kind, reason, fix) => ({
+    kind,
+    available: false,
+    reason: expect.stringMatching(reason),
+    fix: expect.stringMatching(fix),
+  });
+  expect(status).toBe(0);
+  expect(devices).toMatchObject([{ id: 'cpu:0', warpSize: 32 }]);
+  expect(backends).toEqual([
+    missing('cuda', '/missing/libcuda', 'driver'),
+    missing('hsa', /./, 'ROCm'),
+    { kind: 'cpu', available: true },
+  ]);
+  expect(compilers).toEqual([
+    missing('cuda', '/missing/libnvrtc', 'pip install'),
+    missing('hsa', /./, /./),
+    { kind: 'cpu', available: true, path: expect.stringMatching(/^\//) },
+  ]);
+});
+
+test('info says how to get a CPU device and its compiler back', async () => {
+  const env = { ...NO_GPU, OFFLOAD_CPU_DEVICES: '0', CXX: '/missing/g++' };
+  const { status, stdout } = await run(['info'], { env });
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^Devices\n +none\n/);
+  expect(stdout).toMatch(/cpu +missing: OFFLOAD_CPU_DEVICES is 0.\n +fix: Unset/);
+  expect(stdout).toMatch(/cpu +missing: .*\/missing\/g\+\+.*\n +fix: Install g\+\+/);
+});

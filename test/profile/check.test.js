@@ -1,0 +1,55 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { runNode } from '../support/run-node.js';
+import { notesAt, notesOf } from './lines.js';
+import { mistaken } from './programs/mistaken.js';
+
+const env = { OFFLOAD_CHECK: '1' };
+const runCode = (code, variables = env) =>
+  runNode(['--input-type=module', '--eval', code], { env: variables });
+
+let results, stderr;
+beforeAll(async () => {
+  const run = await runNode(['test/profile/programs/run-mistaken.js'], { env });
+  expect(run.status, run.stderr).toBe(0);
+  [results, stderr] = [JSON.parse(run.stdout), run.stderr];
+});
+
+describe.each(Object.entries(mistaken))('%s', (title, { expected: [kind, array] }) => {
+  test('is reported, with the lines involved', () => {
+    expect(results[title].faulty).toMatchObject([{ kind, array }]);
+    const [{ calls, problem }] = results[title].faulty;
+    expect(calls.map(({ role }) => role).sort()).toEqual(notesOf('mistaken.js', title).sort());
+    for (const { role, site } of calls) expect(notesAt(site)).toContain(role);
+    expect(stderr).toContain(`${kind}: ${problem}\n  ${calls[0].role} at test/profile/programs/`);
+  });
+
+  test('is gone once corrected', () => {
+    expect(results[title].corrected).toEqual([]);
+  });
+});
+
+test('nothing else is reported', () => {
+  expect(stderr.match(/^gpu-offload check/gm)).toHaveLength(Object.keys(mistaken).length);
+});
+
+const LEAVE_MAPPED = `import { getDevice, release, to } from 'gpu-offload';
+  const [kept, released] = [new Uint8Array(8), new Uint8Array(8)];
+  await getDevice().enterData(to(kept, { name: 'a\\x1b[2J\\nb' }), to(released));
+  await getDevice().exitData(release(released));
+  process.exit(3);`;
+
+test('a mapping left at exit is reported, with its name as text', async () => {
+  const { status, stderr } = await runCode(LEAVE_MAPPED);
+  expect(status).toBe(3);
+  expect(stderr.split('\n')).toEqual([
+    expect.stringContaining('left mapped: "a\\u001b[2J\\u000ab" was still mapped on cpu:0'),
+    expect.stringMatching(/^ {2}mapped at .*:3$/),
+    expect.stringContaining('exitData'),
+    '',
+  ]);
+});
+
+test('a value other than 1 or 0 is warned of', async () => {
+  const { stderr } = await runCode("import 'gpu-offload';", { OFFLOAD_CHECK: 'yes' });
+  expect(stderr).toContain('OFFLOAD_CHECK must be 1 or 0');
+});
