@@ -17,13 +17,24 @@ const OPTIONS = [
   ...['-fno-asynchronous-unwind-tables', '-fno-threadsafe-statics', '-fno-stack-protector'],
   // A large frame must not step over the guard pages at the end of a stack.
   '-fstack-clash-protection',
+  // A null pointer must fault where it is used.
+  '-fno-delete-null-pointer-checks',
   // As a GPU does: no errno, no floating-point traps, fused multiply-add, and casts that pun.
   ...['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast', '-fno-strict-aliasing'],
 ];
 
-// A unique symbol would keep the module loaded for ever.
-const GCC_OPTIONS = ['-fno-diagnostics-show-caret', '-fmax-errors=10', '-fno-gnu-unique'];
-const CLANG_OPTIONS = ['-fno-caret-diagnostics', '-ferror-limit=10', '-Wno-c++11-narrowing'];
+const GCC_OPTIONS = [
+  ...['-fno-diagnostics-show-caret', '-fmax-errors=10', '-fno-use-linker-plugin'],
+  // A unique symbol would keep the module loaded for ever.
+  '-fno-gnu-unique',
+  // A division by zero must not become a trap.
+  '-fno-isolate-erroneous-paths-dereference',
+];
+const CLANG_OPTIONS = [
+  ...['-fno-caret-diagnostics', '-ferror-limit=10', '-Wno-c++11-narrowing'],
+  // An endless loop must stay one.
+  '-fno-finite-loops',
+];
 
 // Infinities and NaNs still work with these, as they do with a GPU's fast math.
 const FAST_MATH = ['-fassociative-math', '-freciprocal-math', '-fno-signed-zeros'];

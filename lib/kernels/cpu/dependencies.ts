@@ -1,5 +1,6 @@
 // Which files a compile depends on, from the output of the preprocessor with -dI.
 import { dirname, resolve } from 'node:path';
+import { OffloadError } from '../../native/errors.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
@@ -15,6 +16,15 @@ function unescape(name: string): string {
       return { n: '\n', t: '\t' }[code] ?? code;
     });
   return Buffer.from(bytes, 'latin1').toString();
+}
+
+function readHeader(path: string): string {
+  const text = fs.readFileSync(path, 'utf8');
+  if (!/^.{0,3}\0/s.test(text)) return text;
+  throw new OffloadError(
+    'ERR_COMPILE',
+    `The header ${path} seems to be UTF-16, which compilers cannot include. Save it as UTF-8.`,
+  );
 }
 
 /**
@@ -52,7 +62,7 @@ export function findDependencies(
       open.push({ path, isSystem });
       if (path === undefined || isOurs(path) || !fs.existsSync(path)) continue;
       paths.add(path);
-      if (!isSystem) searchTested(fs.readFileSync(path, 'utf8'), path);
+      if (!isSystem) searchTested(readHeader(path), path);
     }
   }
   return [...paths].filter((path) => !isOurs(path));

@@ -54,6 +54,7 @@ const PARTS: readonly (readonly [string, RegExp?])[] = [
   ['c-library.h', /^(?:printf|memcpy|memset|malloc|free|clock|clock64|clock_t)$/],
   ['new.h', /^(?:new|delete|virtual)$/],
   ['initializer-list.h', /^(?:initializer_list|for)$/],
+  ['shared-margins.h', /^__shared__$/],
   ['math-library.h'],
   ['special-functions.h'],
   ['intrinsics.h', /^__(?:ld|st)[a-z]+$|^__(?:builtin_assume|assume)$/],

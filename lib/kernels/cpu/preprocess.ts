@@ -45,9 +45,13 @@ export function* preprocess(
     ...instances.map((instance) => `${INSTANCE} ${instance}`),
     '',
   ];
+  const mayInclude = flags.length > 0 || source.text.includes('include');
   const files: [string, string][] = [
     ['<source>', main.join('\n')],
-    ...Array.from(standInHeaders(), ([name, text]): [string, string] => [`include/${name}`, text]),
+    ...Array.from(mayInclude ? standInHeaders() : [], ([name, text]): [string, string] => [
+      `include/${name}`,
+      text,
+    ]),
   ];
   const options = [
     ...COMMON_OPTIONS,

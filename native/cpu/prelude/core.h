@@ -6,6 +6,9 @@
 
 #define OFFLOAD_INLINE inline __attribute__((always_inline))
 #define OFFLOAD_EXPORT extern "C" __attribute__((visibility("default")))
+// Static, so that the compiler can keep it in registers and vectorise over threads. The section
+// keeps it away from __shared__ arrays.
+#define OFFLOAD_STATE __attribute__((section(".tdata"))) static __thread
 
 // The 64-bit types are those that NVRTC has, so that the same overloads are chosen.
 using int8_t = signed char;
@@ -41,22 +44,21 @@ struct dim3 {
   constexpr operator uint3() const { return {x, y, z}; }
 };
 
-// Static, so that the compiler can keep them in registers and vectorise over threads.
-static __thread uint3 threadIdx, blockIdx;
-static __thread dim3 blockDim, gridDim;
+OFFLOAD_STATE uint3 threadIdx, blockIdx;
+OFFLOAD_STATE dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
 
 namespace __offload {
 
 using offload_abi::Work;
 
-static __thread Work* work;
-static __thread void* dynamicShared;
-static __thread offload_abi::Fiber* fiber;  // null on the other paths
+OFFLOAD_STATE Work* work;
+OFFLOAD_STATE void* dynamicShared;
+OFFLOAD_STATE offload_abi::Fiber* fiber;  // null on the other paths
 
 // What a kernel does at the tests by which it turns threads away. See GuardedLoop.
 enum class Guards { Obeyed, OnlyTested, Skipped };
-static __thread Guards guards;
+OFFLOAD_STATE Guards guards;
 
 // What threadIdx becomes in a module with fibers, so that a switch need not copy it.
 OFFLOAD_INLINE uint3 threadIndex() {
@@ -148,7 +150,7 @@ __attribute__((flatten, noinline)) void runPath(Work* given) {
   Path{*given, arguments.next<Parameters>()...};
 }
 
-static __thread volatile bool touched;
+OFFLOAD_STATE volatile bool touched;
 
 // A thread's first use of the module's thread-local variables may allocate them. With
 // -mtls-dialect=gnu2, glibc before 2.40 then overwrites vector registers that g++ counts on

@@ -78,7 +78,7 @@ OFFLOAD_INLINE Word combine(Wait wait, unsigned detail, Word offer) {
   return self->lanes->results[self->lane];
 }
 
-static __thread unsigned stepsTaken;
+OFFLOAD_STATE unsigned stepsTaken;
 
 // Out of line, or the loop around it would keep its variables in memory.
 __attribute__((noinline)) inline void yield(Wait wait) { suspend(wait); }
@@ -104,7 +104,7 @@ OFFLOAD_INLINE T inStep(unsigned place, T value) {
 
 inline offload_abi::Index runningThread() { return fiber ? fiber->thread : offload_abi::Index{}; }
 
-static __thread const void* threadBody;
+OFFLOAD_STATE const void* threadBody;
 
 // One fiber runs the same thread of every block. Only the x86-64 switch passes the arguments.
 template <class Body>

@@ -24,7 +24,7 @@ OFFLOAD_INLINE void runRow(unsigned base, unsigned start, unsigned left,
   } while (__builtin_expect(left != 0, false));
 }
 
-static __thread unsigned guardFailed;
+OFFLOAD_STATE unsigned guardFailed;
 
 template <bool isLast>
 OFFLOAD_INLINE bool passes(bool condition) {
@@ -100,8 +100,8 @@ struct TrackedLoop {
   }
 };
 
-static __thread uint64_t currentRound;
-static __thread unsigned needsAnotherRound;
+OFFLOAD_STATE uint64_t currentRound;
+OFFLOAD_STATE unsigned needsAnotherRound;
 
 // What a loop `for (T i = first; i < limit; i += stride) body` does in the current round.
 template <class T, class Limit, class Stride, class Body>

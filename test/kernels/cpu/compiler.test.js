@@ -87,6 +87,16 @@ describe('a compile error', () => {
     expect(message).toContain(`3 | ${line}`);
   });
 
+  test('says so when a header is UTF-16', () => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, 'wide.h'), '\ufeff#define N 1\n', 'utf16le');
+    const error = errorFrom(() => compile({ source: '#include "wide.h"', includeDirs: [folder] }));
+    expect(error).toMatchObject({
+      code: 'ERR_COMPILE',
+      message: expect.stringContaining('UTF-16'),
+    });
+  });
+
   test('names a function that is declared but not defined', () => {
     const source = '__device__ int later(); __global__ void k(int* x) { *x = later(); }';
     expect(errorFrom(() => compile(source))).toMatchObject({

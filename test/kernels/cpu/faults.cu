@@ -58,6 +58,13 @@ __global__ void tooMuchShared(int* x) {
 
 __global__ void overrun(int* x) { x[blockIdx.x * blockDim.x + threadIdx.x] = -1; }
 
+__global__ void overrunShared(int* x, int before, int after) {
+  __shared__ volatile int small[32];
+  for (int at = threadIdx.x - before; at < after; at += blockDim.x) small[at] = -1;
+  __syncthreads();
+  x[threadIdx.x] = small[0] + blockDim.x;
+}
+
 __global__ void divide(int* x, long long* wide, unsigned char* bytes) {
   x[0] /= x[2];
   x[1] = unsigned(x[1]) % unsigned(x[2]);

@@ -77,6 +77,12 @@ describe('the process', () => {
     if (process.arch === 'x64') expect([x[0], x[1], wide[0], bytes[0]]).toEqual([-1, -1, -1n, 255]);
   });
 
+  test('is unharmed by a kernel that overruns a shared array by some kilobytes', async () => {
+    const x = new Int32Array(4);
+    await device.launch(module.kernel('overrunShared'), { grid: 8, block: 4 }, x, 2000, 16_000);
+    expect([...x]).toEqual([3, 3, 3, 3]);
+  });
+
   test('is unharmed by a kernel that runs far past the end of its array', async () => {
     const { value, code } = await runChild(
       async ({ getDevice, registerModule, data }) => {
