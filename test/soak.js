@@ -29,17 +29,16 @@ const megabytes = (bytes) => `${(bytes / 1e6).toFixed(0)} MB`;
 
 async function randomPrograms(operations) {
   const runner = new ModelRunner(device);
-  let warm;
+  let warm, last;
   for (let done = 0, seed = Number(options.seed); done < operations; seed++) {
     await runner.check(seed, THREADS, STEPS);
     done += THREADS * STEPS;
     if (done % WARM_AFTER !== 0) continue;
-    warm ??= process.memoryUsage.rss();
-    console.log(
-      `${done} operations agree with the model; RSS ${megabytes(process.memoryUsage.rss())}`,
-    );
+    last = await runner.settledRss();
+    warm ??= last;
+    console.log(`${done} operations agree with the model; RSS ${megabytes(last)}`);
   }
-  if (warm) assert(process.memoryUsage.rss() <= 1.1 * warm, 'RSS grew by over 10%.');
+  if (warm) assert(last <= 1.1 * warm, 'RSS grew by over 10%.');
   await runner.close();
 }
 

@@ -1,9 +1,8 @@
 // Small things that many tests of the runtime check.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { expect, onTestFinished } from 'vitest';
 import { attachTool, OffloadError } from 'gpu-offload';
+import { gc } from './gc.js';
 
 /** `call` may throw or reject. */
 export async function expectError(call, code, message = /./) {
@@ -43,9 +42,6 @@ export function recordWarnings() {
   });
   return warnings;
 }
-
-setFlagsFromString('--expose-gc');
-const gc = runInNewContext('gc');
 
 /** Collects garbage until the condition holds. */
 export async function collectUntil(condition) {

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { release } from 'gpu-offload';
+import { gc } from '../../support/gc.js';
 import { addon } from '../../support/internals.js';
 import { sharedInts } from '../../support/kernels.js';
 import { Model } from './model.js';
@@ -40,6 +41,13 @@ export class ModelRunner {
     throw new Error(
       `Seed ${seed} (${threads} threads, ${length} steps each): ${difference}\n${listing}`,
     );
+  }
+
+  /** The process's RSS without the garbage of these threads. */
+  async settledRss() {
+    await this.#ask(THREADS, () => ({ collects: true }));
+    gc();
+    return process.memoryUsage.rss();
   }
 
   close() {

@@ -1,6 +1,7 @@
 // Issues one thread's steps, and notes where each stands in lock order.
 import { parentPort, workerData } from 'node:worker_threads';
 import * as offload from 'gpu-offload';
+import { gc } from '../../support/gc.js';
 import { Store } from '../../support/internals.js';
 import { ELEMENTS, QUEUES, stepsOf } from './program.js';
 
@@ -114,7 +115,8 @@ async function run(steps) {
   return results;
 }
 
-parentPort.on('message', async ({ steps, seed, length, endsRegions }) => {
+parentPort.on('message', async ({ steps, seed, length, endsRegions, collects }) => {
+  if (collects) return parentPort.postMessage(gc());
   const ends = regions.map(() => ({ action: 'end' }));
   parentPort.postMessage(await run(endsRegions ? ends : (steps ?? stepsOf(seed, thread, length))));
 });
