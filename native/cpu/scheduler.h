@@ -55,7 +55,7 @@ class Scheduler {
   std::unique_ptr<platform::Contexts> contexts_;
   uint32_t threads_ = 0;
   uint32_t warpCount_ = 0;
-  uint32_t running_ = 0;  // a bit for each warp in the current pass
+  uint32_t running_ = 0;           // a bit for each warp in the current pass
   bool leftPlainBarrier_ = false;  // whether that pass began at a barrier that counts nothing
 };
 

@@ -10,12 +10,15 @@ using offload_abi::Fiber;
 using offload_abi::Wait;
 using offload_abi::Word;
 
+// How a new fiber learns which it is, where the switch cannot pass that on.
+OFFLOAD_STATE Fiber* arriving;
+
 #ifdef OFFLOAD_PORTABLE_FIBERS
 
 constexpr bool kPortableFibers = true;
 
 OFFLOAD_INLINE Fiber* switchFibers(Fiber* from, Fiber* to) {
-  fiber = to;
+  arriving = to;
   work->host->switchPortably(from, to);
   return from;
 }
@@ -109,7 +112,7 @@ OFFLOAD_STATE const void* threadBody;
 // One fiber runs the same thread of every block. Only the x86-64 switch passes the arguments.
 template <class Body>
 __attribute__((flatten, noinline)) void runThreads(Fiber*, Fiber* self) {
-  if (!kPortableFibers) fiber = self;
+  fiber = kPortableFibers ? arriving : self;
   if (fiber == nullptr) __builtin_unreachable();
   for (;;) {
     (*static_cast<const Body*>(threadBody))();
