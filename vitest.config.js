@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { onAmdStandIn } from './test/drivers/hsa-stand-in.js';
 
 // A sanitizer's runtime must load before Node starts, in the processes that run the tests.
 const preload = process.env.OFFLOAD_TEST_PRELOAD;
@@ -7,7 +8,10 @@ const preload = process.env.OFFLOAD_TEST_PRELOAD;
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
-    exclude: process.env.OFFLOAD_TEST_VENDOR ? [] : ['test/cuda/vendor/**'],
+    exclude: [
+      ...(process.env.OFFLOAD_TEST_VENDOR ? [] : ['test/cuda/vendor/**']),
+      ...(onAmdStandIn ? [] : ['test/hsa/vendor/**']),
+    ],
     globalSetup: 'test/support/private-cache.js',
     env: preload ? { LD_PRELOAD: preload } : {},
     maxWorkers: availableParallelism(),

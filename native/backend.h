@@ -172,8 +172,10 @@ struct BackendOptions {
 // These throw NoDevice, with the driver's name for the error or the loader's text.
 std::unique_ptr<Backend> openCpuBackend(const BackendOptions& options);
 std::unique_ptr<Backend> openCudaBackend(const BackendOptions& options);
+std::unique_ptr<Backend> openHsaBackend(const BackendOptions& options);
 
-// Needs no device. Throws NoCompiler with the loader's text.
+// These need no device. They throw NoCompiler with the loader's text.
 std::unique_ptr<Compiler> openNvrtc(const std::string& library);
+std::unique_ptr<Compiler> openHiprtc(const std::string& library);
 
 }  // namespace offload

@@ -6,6 +6,7 @@ const builders = {
   addon: targets.buildAddon,
   library: targets.buildLibrary,
   'stand-ins': targets.buildStandIns,
+  'amd-stand-ins': targets.buildAmdStandIns,
   developer: targets.buildDeveloperAddon,
 };
 

@@ -73,6 +73,11 @@ export function buildStandIns() {
   });
 }
 
+/** Needs ROCm's packages in build-dev/vendor. */
+export function buildAmdStandIns() {
+  cmakeJs('build', 'build-dev', '--target=amd_stand_ins');
+}
+
 /** Writes build-dev/compile_commands.json, for clang-tidy and editors. */
 export function configureDeveloperBuild() {
   cmakeJs('configure', 'build-dev');

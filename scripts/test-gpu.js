@@ -10,10 +10,10 @@ if (isStandIn) console.error('This is the stand-in driver, not a real GPU.');
 // In a process of its own, so that this one holds no GPU while the tests run.
 const listing = `
   import { getBackends, getDevices } from 'gpu-offload';
-  const { available, reason } = getBackends().find(({ kind }) => kind === 'cuda');
-  const gpus = getDevices().filter(({ kind }) => kind === 'cuda');
-  console.log(available ? gpus.map((gpu) => gpu.id + ' ' + gpu.properties.name).join(', ') : reason);
-  process.exitCode = available ? 0 : 1;`;
+  const gpus = getDevices().filter(({ kind }) => kind !== 'cpu');
+  const reasons = getBackends().flatMap(({ kind, reason }) => (reason ? kind + ': ' + reason : []));
+  console.log(gpus.map((gpu) => gpu.id + ' ' + gpu.properties.name).join(', ') || reasons.join(' '));
+  process.exitCode = gpus.length > 0 ? 0 : 1;`;
 const { status, stdout } = spawnSync(process.execPath, ['--input-type=module', '-e', listing], {
   encoding: 'utf8',
   stdio: ['ignore', 'pipe', 'inherit'],
@@ -21,6 +21,7 @@ const { status, stdout } = spawnSync(process.execPath, ['--input-type=module', '
 if (status !== 0) fail(`There is no GPU to test: ${stdout.trim()}`);
 console.error(`Testing on ${stdout.trim()}.`);
 
-run('vitest', ['run', ...process.argv.slice(2)], {
+const excluded = stdout.includes('cuda:') ? [] : ['--exclude=test/cuda/**'];
+run('vitest', ['run', ...excluded, ...process.argv.slice(2)], {
   env: { ...process.env, OFFLOAD_TEST_GPU: isStandIn ? '' : '1' },
 });

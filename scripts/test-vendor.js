@@ -1,12 +1,18 @@
-// Tests against NVIDIA's real libraries, with no GPU: test-vendor.js [file...]
+// Tests against the vendors' real libraries, with no GPU: test-vendor.js [nvidia|amd] [file...]
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compilers, prefixes } from '../test/cuda/vendor/prefixes.js';
+import { amdStandInEnv, rocm, writeTopology } from '../test/drivers/hsa-stand-in.js';
 import { requirePrograms, run } from './project.js';
 
-for (const { folder, packages } of Object.values(prefixes)) {
+// Every test of a device's behaviour. The others do the same whatever the GPU.
+const ON_AMD = ['hsa', 'device', 'memory', 'mapping', 'tools', 'threads', 'examples/heat']
+  .concat(['suite', 'argument', 'module', 'saved-files'].map((name) => `kernels/${name}`))
+  .map((path) => `test/${path}`);
+
+function install({ folder, packages }) {
   const stamp = join(folder, `.installed ${packages}`);
-  if (existsSync(stamp)) continue;
+  if (existsSync(stamp)) return;
   requirePrograms('This test', 'micromamba');
   console.error(`Installing ${packages}...`);
   rmSync(folder, { recursive: true, force: true });
@@ -15,11 +21,26 @@ for (const { folder, packages } of Object.values(prefixes)) {
   writeFileSync(stamp, '');
 }
 
-run(process.execPath, ['scripts/build.js', 'addon', 'library', 'stand-ins']);
-run('vitest', ['run', ...process.argv.slice(2)], {
-  env: {
-    ...process.env,
-    OFFLOAD_TEST_VENDOR: '1',
-    STAND_IN_REAL_NVRTC: compilers.map(({ library }) => library).join(':'),
+const build = (...targets) => run(process.execPath, ['scripts/build.js', ...targets]);
+const test = (files, env) => run('vitest', ['run', ...files], { env: { ...process.env, ...env } });
+
+const vendors = {
+  nvidia(files) {
+    Object.values(prefixes).forEach(install);
+    const libraries = compilers.map(({ library }) => library).join(':');
+    test(files, { OFFLOAD_TEST_VENDOR: '1', STAND_IN_REAL_NVRTC: libraries });
   },
-});
+  amd(files) {
+    install(rocm);
+    build('amd-stand-ins');
+    writeTopology();
+    // The tests take these GPUs for real ones, and must find no others.
+    const env = { ...amdStandInEnv, OFFLOAD_TEST_GPU: '1', OFFLOAD_CUDA_LIBRARY: '/nonexistent' };
+    test(files.length > 0 ? files : ON_AMD, env);
+  },
+};
+
+const args = process.argv.slice(2);
+const chosen = Object.hasOwn(vendors, args[0]) ? [args.shift()] : Object.keys(vendors);
+build('addon', 'library', 'stand-ins');
+for (const name of chosen) vendors[name](args);

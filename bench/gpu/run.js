@@ -6,13 +6,14 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getDevice } from 'gpu-offload';
 import { completeStandInEnv, makeImage } from '../../test/drivers/cuda-stand-in.js';
+import { onAmdStandIn } from '../../test/drivers/hsa-stand-in.js';
 import { compare } from '../support/compare.js';
 import { INSTALLED, start } from '../support/peers.js';
 import { startOurs } from './ours.js';
 
-const isStandIn = completeStandInEnv();
+const isStandIn = completeStandInEnv() || onAmdStandIn;
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
-const device = getDevice(process.env.OFFLOAD_DEVICE || 'cuda');
+const device = getDevice(process.env.OFFLOAD_DEVICE || 'gpu');
 const ordinal = device.id.split(':')[1];
 const MB = isStandIn ? 2 ** 10 : 2 ** 20;
 const MOST_BYTES = 256 * MB;
@@ -31,6 +32,7 @@ const rows = [
 ];
 
 async function startRawDriver() {
+  if (device.kind !== 'cuda') return { name: 'the raw driver', skipped: 'it needs an NVIDIA GPU' };
   const [program, cubin] = ['raw-driver', 'kernels.cubin'].map((name) => join(INSTALLED, name));
   const { architecture } = device.properties;
   mkdirSync(INSTALLED, { recursive: true });
@@ -42,7 +44,7 @@ async function startRawDriver() {
 
 function startCupy() {
   const name = 'CuPy';
-  if (isStandIn) return { name, skipped: 'it needs a real GPU' };
+  if (isStandIn || device.kind !== 'cuda') return { name, skipped: 'it needs a real NVIDIA GPU' };
   const probe = 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("cupy"))';
   if (spawnSync('python3', ['-c', probe]).status !== 0) {
     return { name, skipped: 'python3 cannot import cupy' };
@@ -69,7 +71,7 @@ for (const [title, operation, bytes, count, targets] of rows) {
     return { name, skipped, atMost, measure: () => measure(request) };
   };
   if (isStandIn) {
-    for (const contender of [ours, raw]) await contender.measure(request);
+    for (const contender of [ours, raw]) await contender.measure?.(request);
     console.log(`${title}: ran`);
   } else {
     await compare(`\n${title}`, asked(ours), asked(raw, targets.raw), asked(cupy, targets.cupy));

@@ -6,6 +6,7 @@ import { cached } from './cache.js';
 import type { Compiler, Image, Source, Target } from './compiler.js';
 import { cpuCompiler } from './cpu/compiler.js';
 import { cudaCompiler } from './cuda/compiler.js';
+import { hsaCompiler } from './hsa/compiler.js';
 import { chooseImage, findImage } from './images/choose.js';
 import { blameEncoding } from './source-file.js';
 import type { ModuleSpec } from './source.js';
@@ -13,6 +14,7 @@ import type { ModuleSpec } from './source.js';
 const COMPILERS: Partial<Record<string, (target: Target) => Compiler>> = {
   cpu: cpuCompiler,
   cuda: cudaCompiler,
+  hsa: hsaCompiler,
 };
 
 const compilers = new Map<string, Compiler>();

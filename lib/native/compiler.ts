@@ -14,16 +14,18 @@ export interface CompileRequest {
 export interface CompileResult {
   readonly succeeded: boolean;
   readonly log: string;
-  /** A cubin, or PTX for a virtual architecture. Empty if the options asked for neither. */
+  /** A cubin, PTX or a code object. Empty if the options asked for none of them. */
   readonly image: Uint8Array;
   /** One for each name expression. */
   readonly loweredNames: readonly string[];
 }
 
-export const { nvrtcVersion, nvrtcCompile, cudaDriverVersion } = addon as {
+export const { nvrtcVersion, nvrtcCompile, hiprtcCompile, cudaDriverVersion } = addon as {
   /** Such as '13.0'. Fails with ERR_NO_COMPILER and the loader's text. */
   readonly nvrtcVersion: (library: string) => Job<string>;
   readonly nvrtcCompile: (library: string, request: CompileRequest) => Job<CompileResult>;
+  /** Fails with ERR_NO_COMPILER if the library does not open, or does not know the target. */
+  readonly hiprtcCompile: (library: string, request: CompileRequest) => Job<CompileResult>;
   /** 12040 for CUDA 12.4, or 0 while no driver is open. */
   readonly cudaDriverVersion: () => number;
 };

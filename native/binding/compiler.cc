@@ -14,7 +14,8 @@
 namespace offload::binding {
 namespace {
 
-Compiler& nvrtcAt(const std::string& library) {
+template <auto Open>
+Compiler& compilerAt(const std::string& library) {
   struct Opened {
     std::mutex mutex;
     std::map<std::string, std::unique_ptr<Compiler>> byLibrary;
@@ -22,7 +23,7 @@ Compiler& nvrtcAt(const std::string& library) {
   static auto* opened = new Opened();
   const std::lock_guard lock(opened->mutex);
   std::unique_ptr<Compiler>& compiler = opened->byLibrary[library];
-  if (!compiler) compiler = openNvrtc(library);
+  if (!compiler) compiler = Open(library);
   return *compiler;
 }
 
@@ -52,17 +53,18 @@ Napi::Value fromResult(Napi::Env env, const CompileResult& result) {
 
 Napi::Value nvrtcVersion(Call call) {
   auto work = [library = toString(call[0])]() -> JobResult {
-    return [version = nvrtcAt(library).version()](Napi::Env env) {
+    return [version = compilerAt<openNvrtc>(library).version()](Napi::Env env) {
       return Napi::String::New(env, version);
     };
   };
   return startJob(call.Env(), std::move(work), AtExit::Finish);
 }
 
-Napi::Value nvrtcCompile(Call call) {
+template <auto Open>
+Napi::Value compile(Call call) {
   auto work = [library = toString(call[0]),
                request = toRequest(call[1].As<Napi::Object>())]() -> JobResult {
-    return [result = nvrtcAt(library).compile(request)](Napi::Env env) {
+    return [result = compilerAt<Open>(library).compile(request)](Napi::Env env) {
       return fromResult(env, result);
     };
   };
@@ -77,7 +79,8 @@ Napi::Value cudaDriverVersion(Call call) {
 
 void exportCompilers(Napi::Object exports) {
   define<nvrtcVersion>(exports, "nvrtcVersion");
-  define<nvrtcCompile>(exports, "nvrtcCompile");
+  define<compile<openNvrtc>>(exports, "nvrtcCompile");
+  define<compile<openHiprtc>>(exports, "hiprtcCompile");
   define<cudaDriverVersion>(exports, "cudaDriverVersion");
 }
 

@@ -30,6 +30,7 @@ Registry& registry() {
 
 std::unique_ptr<Backend> openBackend(const std::string& kind, const BackendOptions& options) {
   if (kind == "cuda") return openCudaBackend(options);
+  if (kind == "hsa") return openHsaBackend(options);
   if (kind == "cpu") return openCpuBackend(options);
   throw Error(Status::NoDevice, "This version of gpu-offload has no " + kind + " backend.");
 }

@@ -23,7 +23,7 @@ async function survey(env, selectors = []) {
         memory: attempt(() => getDevice('cpu').properties.totalMemory),
       };
     },
-    { data: selectors, env: { ...UNSET, ...env } },
+    { data: selectors, env: { ...UNSET, OFFLOAD_HSA_LIBRARY: '/nowhere/rocr.so', ...env } },
   );
   expect(stderr).toBe('');
   return value;

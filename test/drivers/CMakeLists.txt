@@ -3,7 +3,7 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cc)
 file(GLOB nvrtc_sources CONFIGURE_DEPENDS nvrtc/*.cc)
 
 # As modules they have no soname, so the loader never takes them for the real libraries.
-add_library(cuda_stand_in MODULE ${cuda_sources} host-image.cc)
+add_library(cuda_stand_in MODULE ${cuda_sources} host-image.cc kernel-runner.cc)
 add_library(nvrtc_stand_in MODULE ${nvrtc_sources} host-image.cc)
 add_executable(misuse misuse.cc)
 set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
@@ -26,3 +26,5 @@ foreach(target cuda_stand_in nvrtc_stand_in misuse)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/drivers
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/drivers)
 endforeach()
+
+add_subdirectory(kfd EXCLUDE_FROM_ALL)

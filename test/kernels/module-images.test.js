@@ -22,12 +22,12 @@ async function valueFrom(device, options) {
 }
 
 describeEachDevice('compiled images', (device) => {
-  if (device.kind === 'cpu') {
+  if (device.kind !== 'cuda') {
     test('are refused, saying that this device needs source', async () => {
       await expectError(
         () => valueFrom(device, { images: [sample('sm_80.cubin')] }),
         'ERR_INVALID_IMAGE',
-        /sm_80.*needs CUDA C\+\+ source/,
+        device.kind === 'cpu' ? /sm_80.*needs CUDA C\+\+ source/ : /sm_80.*register the source/,
       );
     });
     return;

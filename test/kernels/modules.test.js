@@ -68,7 +68,7 @@ describeEachDevice('a module', (device) => {
       includeDirs: [folder],
       flags: { cpu: ['-DKIND=1'], cuda: ['-DKIND=2'], hsa: ['-DKIND=3'] },
     });
-    const kind = { cpu: 1, cuda: 2 }[device.kind];
+    const kind = { cpu: 1, cuda: 2, hsa: 3 }[device.kind];
     expect(await run(module.kernel('options'), new Float64Array(3))).toEqual([16, 5, kind]);
   });
 

@@ -6,7 +6,8 @@ import { reset, standInEnv, violations } from '../drivers/cuda-stand-in.js';
 
 export const onRealGpus = process.env.OFFLOAD_TEST_GPU === '1';
 
-if (!onRealGpus) Object.assign(process.env, standInEnv);
+if (!onRealGpus)
+  Object.assign(process.env, standInEnv, { OFFLOAD_HSA_LIBRARY: '/nowhere/rocr.so' });
 process.env.OFFLOAD_CPU_DEVICES = '2';
 delete process.env.OFFLOAD_DEVICE;
 

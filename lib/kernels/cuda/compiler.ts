@@ -4,7 +4,8 @@ import { digest } from '../../native/digest.js';
 import { hasCode, OffloadError } from '../../native/errors.js';
 import { resultOf, type Steps } from '../../native/task.js';
 import type { Compiled, Compiler, Source, Target } from '../compiler.js';
-import { Build, UNKNOWN_ARCHITECTURE } from './build.js';
+import { ProbingBuild } from '../probing-build.js';
+import { nvrtcDialect, UNKNOWN_ARCHITECTURE } from './dialect.js';
 import { choosesArchitecture } from './options.js';
 import { builtInHeaders } from './prelude.js';
 import { type Installation, type Search, searchForNvrtc } from './search.js';
@@ -56,7 +57,8 @@ function* compileWithAny(
     for (const nvrtc of installations) {
       try {
         yield* checkVersion(nvrtc);
-        return yield* new Build(source, target, nvrtc, architecture).run(instances);
+        const dialect = nvrtcDialect(nvrtc, source, architecture);
+        return yield* new ProbingBuild(source, target, dialect).run(instances);
       } catch (error) {
         const cannotTarget =
           hasCode(error, 'ERR_COMPILE') &&

@@ -15,7 +15,7 @@ const BREAKS_PTX = /["\n]/;
 const flagsOf = (source: Source): readonly string[] => source.flags.cuda ?? [];
 
 /** The value of each flag that matches. It is the rest of that flag, or else the next one. */
-function valuesOf(flags: readonly string[], pattern: RegExp): string[] {
+export function valuesOf(flags: readonly string[], pattern: RegExp): string[] {
   return flags.flatMap((flag, at) => {
     const value = pattern.exec(flag)?.[1];
     return value === '' ? flags.slice(at + 1, at + 2) : (value ?? []);

@@ -39,12 +39,13 @@ const CONSTANTS = `
 const UNARY_MATH = `acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs
   floor lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc`;
 const BINARY_MATH = 'atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder';
+export const MATH_NAMES = `${UNARY_MATH} ${BINARY_MATH}`;
 const OTHER_STD_NAMES = `abs labs llabs fma frexp ldexp modf scalbn ilogb lrint llrint lround llround
   remquo isfinite isinf isnan signbit memcpy memset malloc free printf size_t ptrdiff_t intptr_t
   uintptr_t intmax_t uintmax_t`;
 
 /** Headers whose contents are built in, or in the prelude. */
-const COVERED_HEADERS = `assert.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h
+export const COVERED_HEADERS = `assert.h float.h limits.h math.h stdbool.h stddef.h stdint.h stdio.h
   stdlib.h string.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h
   cuda_runtime.h device_launch_parameters.h vector_types.h`;
 
@@ -93,20 +94,25 @@ ${each(BINARY_MATH, binary)}
 }
 using namespace __offload_math;
 namespace std {
-${each(`${UNARY_MATH} ${BINARY_MATH}`, (name) => `using ::${name}; using ::${name}f; using __offload_math::${name};`)}
+${each(MATH_NAMES, (name) => `using ::${name}; using ::${name}f; using __offload_math::${name};`)}
 }`;
 }
 
-function prelude(): string {
-  const constant = (text: string): string =>
-    `#ifndef ${text.split(/[ (]/)[0]}\n#define ${text}\n#endif`;
-  // Warning 47 is for each macro that the toolkit's headers define again.
-  return `#pragma nv_diag_suppress 47${INTEGERS.map(integerTypes).join('')}
+const constant = (text: string): string =>
+  `#ifndef ${text.split(/[ (]/)[0]}\n#define ${text}\n#endif`;
+
+export const constantMacros = (): string => CONSTANTS.trim().split(/,\s+/).map(constant).join('\n');
+
+export const integerTypedefs = (): string => `${INTEGERS.map(integerTypes).join('')}
 typedef int64_t intptr_t, intmax_t;
 typedef uint64_t uintptr_t, uintmax_t;
 typedef unsigned short ushort;
-typedef unsigned int uint;
-${CONSTANTS.trim().split(/,\s+/).map(constant).join('\n')}
+typedef unsigned int uint;`;
+
+function prelude(): string {
+  // Warning 47 is for each macro that the toolkit's headers define again.
+  return `#pragma nv_diag_suppress 47${integerTypedefs()}
+${constantMacros()}
 ${constant('offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))')}
 ${promotingMath()}
 namespace std {

@@ -1,5 +1,5 @@
 // Finds NVRTC and the toolkit's headers by looking at files. Opening the library is far slower.
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 
 const fs = process.getBuiltinModule('node:fs');
 
@@ -22,7 +22,7 @@ export interface Search {
 const LIBRARY = /^libnvrtc\.so\.\d+$/;
 const LOADER_CACHE = '/etc/ld.so.cache';
 const MACHINE = process.arch === 'arm64' ? 'aarch64' : 'x86_64';
-const SYSTEM_FOLDERS = [`/usr/lib/${MACHINE}-linux-gnu`, '/usr/lib64', '/usr/lib'];
+export const SYSTEM_FOLDERS = [`/usr/lib/${MACHINE}-linux-gnu`, '/usr/lib64', '/usr/lib'];
 
 function orElse<T>(fallback: T, read: () => T): T {
   try {
@@ -33,7 +33,7 @@ function orElse<T>(fallback: T, read: () => T): T {
 }
 
 /** The entries of a folder that match, highest version first. */
-function entries(folder: string, pattern: RegExp): string[] {
+export function entries(folder: string, pattern: RegExp): string[] {
   const padded = (name: string): string => name.replace(/\d+/g, (n) => n.padStart(6, '0'));
   return orElse([], () => fs.readdirSync(folder))
     .filter((name) => pattern.test(name))
@@ -41,13 +41,15 @@ function entries(folder: string, pattern: RegExp): string[] {
     .map((name) => join(folder, name));
 }
 
-function listIn(...variables: string[]): string[] {
+export function listIn(...variables: string[]): string[] {
   return variables.flatMap((name) => process.env[name]?.split(delimiter) ?? []).filter(Boolean);
 }
 
-function loaderFolders(): string[] {
+export function loaderFolders(library = LIBRARY): string[] {
   const cache = orElse('', () => fs.readFileSync(LOADER_CACHE, 'latin1'));
-  const cached = cache.split('\0').filter((text) => /^\/.*\/libnvrtc\.so\.\d+$/.test(text));
+  const cached = cache
+    .split('\0')
+    .filter((text) => text[0] === '/' && library.test(basename(text)));
   return [...listIn('LD_LIBRARY_PATH'), ...cached.map((path) => dirname(path))];
 }
 
@@ -83,12 +85,17 @@ function includeDirsFor(library: string): string[] {
   return [found, ...companions.filter((folder) => fs.existsSync(folder))];
 }
 
-function inspect(path: string): Installation[] {
+/** Empty if there is no such file. */
+export function realFile(path: string): Pick<Installation, 'library' | 'stamp'>[] {
   return orElse([], () => {
     const library = fs.realpathSync.native(path);
     const { size, mtimeMs } = fs.statSync(library);
-    return [{ library, stamp: [size, mtimeMs].join(), includeDirs: includeDirsFor(library) }];
+    return [{ library, stamp: [size, mtimeMs].join() }];
   });
+}
+
+function inspect(path: string): Installation[] {
+  return realFile(path).map((file) => ({ ...file, includeDirs: includeDirsFor(file.library) }));
 }
 
 function overridden(name: string): Search {

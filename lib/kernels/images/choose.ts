@@ -1,7 +1,9 @@
 // Picks, among precompiled images, the one that suits a device best.
 import { OffloadError } from '../../native/errors.js';
 import type { Image, Manifest, Target } from '../compiler.js';
-import { startsWith } from './bytes.js';
+import { loadableFor } from '../hsa/loadable.js';
+import { isBundle, readBundle } from './bundle.js';
+import { type CodeObject, readCodeObject } from './code-object.js';
 import { type Code, describeCode, runsOn } from './code.js';
 import { readCubin } from './cubin.js';
 import { isElf, Machine, readElf } from './elf.js';
@@ -12,6 +14,8 @@ interface Candidate {
   readonly bytes: Uint8Array;
   readonly description: string;
   readonly codes: readonly Code[];
+  /** Read only for an AMD GPU. */
+  readonly codeObjects?: readonly CodeObject[];
   /** Of those that fit, the highest is taken. */
   readonly preference: number;
 }
@@ -31,7 +35,7 @@ export function isBinaryImage(bytes: Uint8Array): boolean {
 
 /** Throws ERR_INVALID_IMAGE if any image is damaged, or if none fits. */
 export function chooseImage(images: readonly Uint8Array[], target: Target, label: string): Image {
-  const candidates = inspectAll(images, label);
+  const candidates = inspectAll(images, target, label);
   const image = bestOf(candidates, target);
   if (image !== undefined) return image;
   const held = candidates.map(({ description }) => description).join('; ');
@@ -44,31 +48,25 @@ export function findImage(
   target: Target,
   label: string,
 ): Image | undefined {
-  return bestOf(inspectAll(images, label), target);
+  return bestOf(inspectAll(images, target, label), target);
 }
 
 function advice({ kind, architecture }: Target): string {
   if (kind === 'cpu') {
     return 'The CPU device needs CUDA C++ source: register that, alone or as one of the images.';
   }
-  const rebuild =
-    kind === 'cuda' ? `Build it with "nvcc -cubin -arch=${architecture}"` : 'Rebuild it';
+  const command = kind === 'cuda' ? 'nvcc -cubin -arch' : 'hipcc --genco --offload-arch';
+  const rebuild = `Build it with "${command}=${architecture}"`;
   return `This ${architecture} device cannot run that. ${rebuild}, or register the source.`;
 }
 
-function isBundle(bytes: Uint8Array): boolean {
-  return (
-    startsWith(bytes, '__CLANG_OFFLOAD_BUNDLE__') || (startsWith(bytes, 'CCOB') && bytes[5] === 0)
-  );
-}
-
-function inspectAll(images: readonly Uint8Array[], label: string): Candidate[] {
+function inspectAll(images: readonly Uint8Array[], target: Target, label: string): Candidate[] {
   return images.map((bytes, index) =>
-    inspect(bytes, images.length > 1 ? `Image ${String(index)} of ${label}` : label),
+    inspect(bytes, target, images.length > 1 ? `Image ${String(index)} of ${label}` : label),
   );
 }
 
-function inspect(bytes: Uint8Array, label: string): Candidate {
+function inspect(bytes: Uint8Array, target: Target, label: string): Candidate {
   const foreign = (description: string): Candidate => {
     return { bytes, description, codes: [], preference: Preference.foreign };
   };
@@ -76,15 +74,23 @@ function inspect(bytes: Uint8Array, label: string): Candidate {
     const description = describeCode(code);
     return { bytes, description, codes: [code], preference: Preference[code.form] };
   };
+  const amd = (form: string, read: () => CodeObject[]): Candidate => {
+    if (target.kind !== 'hsa') return foreign(form);
+    const codeObjects = read();
+    const targets = codeObjects.map((object) => object.target).join(' and ');
+    return { ...foreign(`${form} for ${targets || 'no AMD GPU'}`), codeObjects };
+  };
   if (isFatbin(bytes)) {
     const codes = readFatbin(bytes, label);
     const description = `a fatbin with ${codes.map(describeCode).join(' and ') || 'no code to load'}`;
     return { bytes, description, codes, preference: Preference.fatbin };
   }
-  if (isBundle(bytes)) return foreign('a Clang offload bundle');
+  if (isBundle(bytes)) return amd('a Clang offload bundle', () => readBundle(bytes, label));
   if (isElf(bytes)) {
     const elf = readElf(bytes, label);
-    if (elf.machine === Machine.amdgpu) return foreign('an AMD code object');
+    if (elf.machine === Machine.amdgpu) {
+      return amd('an AMD code object', () => [readCodeObject(bytes, label)]);
+    }
     if (elf.machine !== Machine.cuda) return foreign('a host ELF file, not device code');
     if (elf.type === ELF_OBJECT_FILE) return foreign('a cubin that nvlink has yet to link');
     return single(readCubin(elf));
@@ -98,6 +104,10 @@ function inspect(bytes: Uint8Array, label: string): Candidate {
 }
 
 function bestOf(candidates: readonly Candidate[], target: Target): Image | undefined {
+  if (target.kind === 'hsa') {
+    const objects = candidates.flatMap(({ codeObjects }) => codeObjects ?? []);
+    return loadableFor(objects, target.architecture);
+  }
   const best = candidates
     .flatMap((candidate) =>
       candidate.codes.filter((code) => runsOn(code, target)).map((code) => ({ candidate, code })),

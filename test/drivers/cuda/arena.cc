@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 
 namespace stand_in {
@@ -75,6 +76,14 @@ Arena::Access::Access() {
 Arena::Access::~Access() {
   Arena& arena = device();
   if (--arena.accesses_ == 0) protect(arena.base_, arena.end_ - arena.base_, false);
+}
+
+bool Arena::explainTouch(uintptr_t address) {
+  const bool isOnDevice = device().contains(address);
+  if (!isOnDevice && !host().contains(address)) return false;
+  dprintf(STDERR_FILENO, "CUDA stand-in: the host touched %s memory\n",
+          isOnDevice ? "device" : "freed");
+  return true;
 }
 
 }  // namespace stand_in

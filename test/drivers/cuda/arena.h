@@ -19,6 +19,9 @@ class Arena {
   void free(uintptr_t address, uint64_t bytes);
   bool contains(uintptr_t address) const { return address - base_ < kBytes; }
 
+  // For catchFaults: says so if the host has touched either arena.
+  static bool explainTouch(uintptr_t address);
+
   // Device memory can be touched only while one of these exists.
   class Access {
    public:

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cuda/arena.h"
-#include "cuda/kernel.h"
+#include "kernel-runner.h"
 
 namespace stand_in {
 namespace {
@@ -25,7 +25,7 @@ uintptr_t allocate(const Call& call, BlockKind type, uint64_t bytes) {
   const bool onDevice = type == BlockKind::Device;
   require(bytes <= kTotalMemory, kOutOfMemory);
   require(!onDevice || call.gpu.usedMemory + bytes <= call.gpu.memoryLimit, kOutOfMemory);
-  catchFaults();
+  catchFaults(Arena::explainTouch);
   const uintptr_t start = arenaFor(type).allocate(bytes);
   require(start != 0, kOutOfMemory);
   if (onDevice) call.gpu.usedMemory += bytes;

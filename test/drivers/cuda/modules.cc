@@ -5,9 +5,9 @@
 
 #include "cuda/arena.h"
 #include "cuda/image.h"
-#include "cuda/kernel.h"
 #include "cuda/memory.h"
 #include "cuda/stream.h"
+#include "kernel-runner.h"
 
 namespace stand_in {
 namespace {
@@ -112,7 +112,7 @@ STAND_IN_EXPORT Result cuModuleLoadDataEx(ModuleHandle* handle, const void* imag
                                           JitOption* options, void** values) {
   return inContext(__func__, [&](const Call& call) {
     try {
-      catchFaults();
+      catchFaults(Arena::explainTouch);
       const std::string bytes = unwrapImage(static_cast<const char*>(image), call.gpu.sm);
       const auto module = std::make_shared<Module>(call.gpu, bytes);
       for (const auto& symbol : module->library.symbols()) {

@@ -26,7 +26,10 @@ static thread_local const stand_in::Thread* __stand_in_self;
 #define blockIdx (__stand_in_self->block)
 #define blockDim (__stand_in_self->blockSize)
 #define gridDim (__stand_in_self->gridSize)
-constexpr int warpSize = 32;
+#ifndef STAND_IN_WARP_SIZE
+#define STAND_IN_WARP_SIZE 32
+#endif
+constexpr int warpSize = STAND_IN_WARP_SIZE;
 
 // clang-format off
 #define __VECTORS(name, T)                                                    \

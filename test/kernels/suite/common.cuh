@@ -1,6 +1,8 @@
 #pragma once
 
 constexpr unsigned kAllLanes = 0xffffffff;
+// The lanes that reduce together: a warp, or half of one on some AMD GPUs.
+constexpr int kTeam = 32;
 
 __device__ inline int globalIndex() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -27,7 +29,7 @@ struct Largest {
 template <class T, class Combine>
 __device__ __forceinline__ T reduceWarp(T value, Combine combine) {
 #pragma unroll
-  for (int bit = 16; bit > 0; bit /= 2) {
+  for (int bit = kTeam / 2; bit > 0; bit /= 2) {
     value = combine(value, __shfl_xor_sync(kAllLanes, value, bit));
   }
   return value;
@@ -37,10 +39,10 @@ __device__ __forceinline__ T reduceWarp(T value, Combine combine) {
 template <class T, class Combine>
 __device__ T reduceBlock(T value, T identity, Combine combine) {
   __shared__ T ofWarp[32];
-  const unsigned lane = threadIdx.x % warpSize;
+  const unsigned lane = threadIdx.x % kTeam;
   value = reduceWarp(value, combine);
   __syncthreads();
-  if (lane == 0) ofWarp[threadIdx.x / warpSize] = value;
+  if (lane == 0) ofWarp[threadIdx.x / kTeam] = value;
   __syncthreads();
-  return reduceWarp(lane < blockDim.x / warpSize ? ofWarp[lane] : identity, combine);
+  return reduceWarp(lane < blockDim.x / kTeam ? ofWarp[lane] : identity, combine);
 }

@@ -15,16 +15,15 @@ __global__ void softmax(int width, const float* in, float* out) {
 }
 
 __global__ void layerNorm(int rows, int width, const float* in, const float* gain, float* out) {
-  const int row = globalIndex() / warpSize, lane = threadIdx.x % warpSize;
+  const int row = globalIndex() / kTeam, lane = threadIdx.x % kTeam;
   if (row >= rows) return;
   const float* x = in + row * width;
   float mean = 0, variance = 0;
-  for (int i = lane; i < width; i += warpSize) mean += x[i];
+  for (int i = lane; i < width; i += kTeam) mean += x[i];
   mean = reduceWarp(mean, Sum()) / width;
-  for (int i = lane; i < width; i += warpSize) variance += (x[i] - mean) * (x[i] - mean);
+  for (int i = lane; i < width; i += kTeam) variance += (x[i] - mean) * (x[i] - mean);
   const float scale = rsqrtf(reduceWarp(variance, Sum()) / width + 1e-5f);
-  for (int i = lane; i < width; i += warpSize)
-    out[row * width + i] = (x[i] - mean) * scale * gain[i];
+  for (int i = lane; i < width; i += kTeam) out[row * width + i] = (x[i] - mean) * scale * gain[i];
 }
 
 __global__ void gelu(int n, float* x) {
@@ -37,7 +36,7 @@ __global__ void attention(const float* queries, const float* keys, const float* 
                           float* out) {
   float largest = -INFINITY, total = 0, mixed = 0;
   for (int earlier = 0; earlier <= blockIdx.x; earlier++) {
-    const int at = earlier * warpSize + threadIdx.x;
+    const int at = earlier * kTeam + threadIdx.x;
     const float score = reduceWarp(queries[globalIndex()] * keys[at], Sum());
     const float raised = fmaxf(largest, score);
     const float fade = expf(largest - raised), weight = expf(score - raised);

@@ -49,7 +49,7 @@ __global__ void dot(int quads, const float4* __restrict__ x, const float4* __res
     i += stride;
   }
   value = reduceWarp(value, Sum());
-  if (threadIdx.x % warpSize == 0) atomicAdd(total, value);
+  if (threadIdx.x % kTeam == 0) atomicAdd(total, value);
 }
 
 // The first place of the largest value, as the low half of a key that only grows.

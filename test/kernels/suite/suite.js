@@ -16,14 +16,15 @@ function describeModule(device, options, body) {
 
 /**
  * `body` gets `run(kernel, shape, ...arguments)`. `standIn: false` is for files that need more of
- * CUDA than the driver stand-in has, and `fibers: false` for those that are not about fibers.
+ * CUDA than the driver stand-in or an AMD GPU has, and `fibers: false` for those that are not about fibers.
  */
 export function describeKernels(name, body, { standIn = true, fibers = true } = {}) {
   const file = new URL(name, import.meta.url);
   describeEachDevice(name, (device) => {
     if (device.kind !== 'cpu') {
-      const title = standIn || onRealGpus ? 'built by NVRTC' : 'needs more than the stand-in has';
-      describe.runIf(standIn || onRealGpus)(title, () => describeModule(device, { file }, body));
+      const canRun = standIn || (onRealGpus && device.kind === 'cuda');
+      const title = canRun ? 'built for a GPU' : 'needs more of CUDA than this device has';
+      describe.runIf(canRun)(title, () => describeModule(device, { file }, body));
       return;
     }
     describe('built as usual', () => describeModule(device, { file }, body));

@@ -1,21 +1,16 @@
-#include "cuda/kernel.h"
+#include "kernel-runner.h"
 
 #include <ucontext.h>
-#include <unistd.h>
 
 #include <csetjmp>
 #include <csignal>
-#include <cstdio>
 #include <memory>
 #include <optional>
-
-#include "cuda/arena.h"
 
 namespace stand_in {
 namespace {
 
 constexpr size_t kStackBytes = 64 << 10;
-constexpr unsigned kWarpSize = 32;
 
 struct Fiber {
   ucontext_t context;
@@ -34,7 +29,7 @@ class Runner {
       : launch_(launch),
         shared_(launch.sharedBytes + 1, static_cast<char>(0xa5)),
         fibers_(size_t{launch.block.x} * launch.block.y * launch.block.z),
-        warpSlots_(fibers_.size() + kWarpSize),
+        warpSlots_(fibers_.size() + launch.warpSize),
         stacks_(launch.hasBarriers ? new char[fibers_.size() * kStackBytes] : nullptr) {
     for (const auto& argument : launch.arguments) {
       arguments_.push_back(const_cast<std::max_align_t*>(argument.data()));
@@ -42,7 +37,7 @@ class Runner {
     const uint3& size = launch.block;
     for (unsigned i = 0; i < fibers_.size(); i++) {
       const uint3 index{i % size.x, i / size.x % size.y, i / size.x / size.y};
-      auto* slots = &warpSlots_[i - i % kWarpSize];
+      auto* slots = &warpSlots_[i - i % launch.warpSize];
       fibers_[i].thread = {index, {}, size, launch.grid, shared_.data(), slots, meet, fault};
     }
     running = this;
@@ -51,14 +46,14 @@ class Runner {
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
 
-  Result run() {
+  int run() {
     if (const int result = sigsetjmp(exit_, 1)) return result;  // NOLINT(cert-err52-cpp)
     for (unsigned z = 0; z < launch_.grid.z; z++) {
       for (unsigned y = 0; y < launch_.grid.y; y++) {
         for (unsigned x = 0; x < launch_.grid.x; x++) runBlock({x, y, z});
       }
     }
-    return kSuccess;
+    return 0;
   }
 
   static void fault(int result) { siglongjmp(running->exit_, result); }  // NOLINT(cert-err52-cpp)
@@ -119,14 +114,12 @@ class Runner {
 };
 
 struct sigaction previousAction;
+bool (*explainFault)(uintptr_t address);
 
 void onFault(int signal, siginfo_t* info, void* context) {
-  if (running != nullptr) Runner::fault(kIllegalAddress);
-  const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
-  if (Arena::device().contains(address) || Arena::host().contains(address)) {
-    dprintf(STDERR_FILENO, "CUDA stand-in: the host touched %s memory\n",
-            Arena::device().contains(address) ? "device" : "freed");
-  } else if ((previousAction.sa_flags & SA_SIGINFO) != 0) {
+  if (running != nullptr) Runner::fault(kBadAccess);
+  if (!explainFault(reinterpret_cast<uintptr_t>(info->si_addr)) &&
+      (previousAction.sa_flags & SA_SIGINFO) != 0) {
     return previousAction.sa_sigaction(signal, info, context);
   }
   std::signal(signal, SIG_DFL);  // the access is tried again, and ends the process
@@ -134,12 +127,11 @@ void onFault(int signal, siginfo_t* info, void* context) {
 
 }  // namespace
 
-Result runKernel(const Launch& launch) { return Runner(launch).run(); }
+int runKernel(const Launch& launch) { return Runner(launch).run(); }
 
-void catchFaults() {
-  [[maybe_unused]] static const int installed = [] {
-    Arena::device();
-    Arena::host();
+void catchFaults(bool (*explain)(uintptr_t address)) {
+  [[maybe_unused]] static const int installed = [&] {
+    explainFault = explain;
     struct sigaction action {};
     action.sa_sigaction = onFault;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;

@@ -1,0 +1,48 @@
+// How to ask one NVRTC for a module, and how to read its logs.
+import { nvrtcCompile } from '../../native/compiler.js';
+import { resultOf } from '../../native/task.js';
+import type { Source } from '../compiler.js';
+import type { Dialect, Failure } from '../probing-build.js';
+import { followIncludes, named } from './includes.js';
+import { includePathOf, optionsFor } from './options.js';
+import { builtInHeaders } from './prelude.js';
+import type { Installation } from './search.js';
+
+// NVRTC looks for headers beside the program, which must not mean the working directory.
+const PROGRAM_NAME = '/nonexistent/program.cu';
+const NAME_ERROR = /^__nv_name_map\(\d+\): error:? (.*)/m;
+const SOURCE_ERROR = /^(?!__nv_name_map)\S.*\berror(?: #[\w-]+)?:/m;
+const TOOLKIT_HEADER = /open source file "(?:cuda|cooperative_groups|cub\/|mma\.h|crt\/)/;
+
+export const UNKNOWN_ARCHITECTURE = /invalid value for --gpu-architecture/;
+
+function explain(rawLog: string, fileName: string): Failure {
+  const log = rawLog.replaceAll(PROGRAM_NAME, () => fileName).trim();
+  const advice = TOOLKIT_HEADER.test(log)
+    ? "\nThe toolkit's headers do not come with NVRTC. Install them (conda-forge's " +
+      'cuda-cudart-dev and cuda-cccl, or the CUDA toolkit), and set CUDA_HOME or includeDirs.'
+    : '';
+  return {
+    log: log + advice,
+    isInSource: SOURCE_ERROR.test(log),
+    nameError: NAME_ERROR.exec(log)?.[1],
+    // The log quotes each name expression that it has an error for.
+    isRefused: (name) => rawLog.includes(`nv_mangled_name &${name}\n`),
+  };
+}
+
+export function nvrtcDialect(nvrtc: Installation, source: Source, architecture: string): Dialect {
+  const includes = followIncludes(source.text, includePathOf(source, nvrtc.includeDirs));
+  const request = {
+    source: named(source.fileName, source.text),
+    fileName: PROGRAM_NAME,
+    headers: { ...includes.copies, ...builtInHeaders() },
+    options: optionsFor(source, architecture, nvrtc.includeDirs, includes.paths),
+  };
+  return {
+    includes,
+    compile: (nameExpressions) =>
+      resultOf(nvrtcCompile(nvrtc.library, { ...request, nameExpressions })),
+    explain: (log) => explain(log, source.fileName),
+  };
+}

@@ -1,0 +1,64 @@
+// hiprtc's command line and its logs.
+import { resolve } from 'node:path';
+import { hiprtcCompile } from '../../native/compiler.js';
+import { OffloadError } from '../../native/errors.js';
+import { resultOf } from '../../native/task.js';
+import type { Source, Target } from '../compiler.js';
+import { followIncludes, named } from '../cuda/includes.js';
+import { valuesOf } from '../cuda/options.js';
+import type { Dialect, Failure } from '../probing-build.js';
+import { builtInHeaders, PRELUDE_NAME } from './prelude.js';
+
+const CHOOSES_TARGET = /^--?(?:offload-arch|gpu-architecture|cuda-gpu-arch|mcpu|march|arch)\b/;
+// hiprtc adds a line to the source for each name expression. They are counted as this file's.
+const NAMES = '__offload_names';
+const NAME_ERROR = /^__offload_names:\d+:\d+: error: (.*)/m;
+const SOURCE_ERROR = /^(?!__offload_names:|.*gpu-offload-prelude)\S.*\berror:/m;
+
+function optionsFor(source: Source, target: Target, flags: readonly string[]): string[] {
+  // hiprtc crashes on some targets, and only the device's own has been checked.
+  const chosen = flags.find((flag) => CHOOSES_TARGET.test(flag));
+  if (chosen !== undefined) {
+    throw new OffloadError(
+      'ERR_INVALID_ARGUMENT',
+      `flags.hsa cannot include ${chosen}: the target is always the device's, ${target.architecture}.`,
+    );
+  }
+  return [
+    `--offload-arch=${target.architecture}`,
+    '-std=c++17',
+    ...(source.fastMath ? ['-ffast-math'] : []),
+    ...Object.entries(source.defines).map(([name, value]) => `-D${name}=${value}`),
+    ...source.includeDirs.map((dir) => `-I${dir}`),
+    ...flags,
+  ];
+}
+
+function explain(log: string): Failure {
+  return {
+    log: log.trim(),
+    isInSource: SOURCE_ERROR.test(log),
+    nameError: NAME_ERROR.exec(log)?.[1],
+    isRefused: (name) => log.includes(`{"${name}", (void*)&`),
+  };
+}
+
+export function hiprtcDialect(library: string, source: Source, target: Target): Dialect {
+  const flags = source.flags.hsa ?? [];
+  const options = optionsFor(source, target, flags);
+  const includes = followIncludes(source.text, {
+    userDirs: [...source.includeDirs, ...valuesOf(flags, /^-I(.*)/s).map((dir) => resolve(dir))],
+    toolkitDirs: [],
+    preIncludes: valuesOf(flags, /^--?include=?(.*)/s),
+  });
+  const text = `#include <${PRELUDE_NAME}>\n${named(source.fileName, source.text)}\n${named(NAMES, '')}`;
+  // hiprtc saves each header by its name in a folder of its own, which a name must not lead out of.
+  const copies = Object.entries(includes.copies).filter(([name]) => !/^\/|\.\./.test(name));
+  const headers = { ...Object.fromEntries(copies), ...builtInHeaders() };
+  const request = { source: text, fileName: 'program.cu', headers, options };
+  return {
+    includes,
+    compile: (nameExpressions) => resultOf(hiprtcCompile(library, { ...request, nameExpressions })),
+    explain,
+  };
+}

@@ -1,0 +1,103 @@
+// Compiles a module with a vendor's in-process compiler, and has it describe each kernel's parameters.
+import type { CompileResult } from '../native/compiler.js';
+import { OffloadError } from '../native/errors.js';
+import type { Steps } from '../native/task.js';
+import type { Compiled, Image, KernelEntry, Source, Target } from './compiler.js';
+import type { Includes } from './cuda/includes.js';
+import { guessKernelNames } from './cuda/kernel-names.js';
+import { chooseImage } from './images/choose.js';
+import { sourceName } from './images/symbol-name.js';
+import { findDeclarations } from './signature-declarations.js';
+import { decodeProbe, probeExpression, probeTag } from './signature-probe.js';
+
+/** What a log says of a failed compile. */
+export interface Failure {
+  /** For the user, with any advice. */
+  readonly log: string;
+  readonly isInSource: boolean;
+  /** The first complaint about a name expression, if there is one. */
+  readonly nameError: string | undefined;
+  isRefused(name: string): boolean;
+}
+
+/** One compiler, set up for one source. */
+export interface Dialect {
+  readonly includes: Includes;
+  compile(nameExpressions: readonly string[]): Steps<CompileResult>;
+  explain(log: string): Failure;
+}
+
+export class ProbingBuild {
+  readonly #source: Source;
+  readonly #target: Target;
+  readonly #dialect: Dialect;
+
+  constructor(source: Source, target: Target, dialect: Dialect) {
+    this.#source = source;
+    this.#target = target;
+    this.#dialect = dialect;
+  }
+
+  /** A kernel must be named before the compile that describes it, so the first one guesses. */
+  *run(instances: readonly string[]): Steps<Compiled> {
+    const { texts, paths, complete } = this.#dialect.includes;
+    const guesses = texts.flatMap(guessKernelNames);
+    let image = yield* this.#describe(instances, guesses);
+    const { kernels } = image.manifest;
+    const names = kernels.filter(({ refusal, parameters }) => parameters ?? !refusal);
+    const isMissed = ({ name, parameters }: KernelEntry): boolean =>
+      !parameters && !name.startsWith('_Z') && !guesses.includes(name);
+    if (names.some(isMissed)) {
+      const found = names.map(({ name }) => name).filter((name) => !name.startsWith('_Z'));
+      image = yield* this.#describe(instances, found);
+    }
+    return { ...image, dependencies: paths, ...(!complete && { uncacheable: true }) };
+  }
+
+  *#describe(instances: readonly string[], guesses: readonly string[]): Steps<Image> {
+    for (;;) {
+      const names = [...new Set([...instances, ...guesses])];
+      const expressions = names.flatMap((name) => [`&${name}`, probeExpression(name)]);
+      const result = yield* this.#dialect.compile(expressions);
+      if (result.succeeded) return this.#imageOf(result, names);
+      const failure = this.#dialect.explain(result.log);
+      if (guesses.length === 0 || failure.nameError === undefined) {
+        throw this.#errorFor(failure, instances);
+      }
+      const sound = guesses.filter((name) => !failure.isRefused(name));
+      guesses = sound.length < guesses.length ? sound : [];
+    }
+  }
+
+  #imageOf({ image, loweredNames }: CompileResult, names: readonly string[]): Image {
+    const label = `What flags.${this.#target.kind} made of ${this.#source.fileName}`;
+    const { bytes, manifest } = chooseImage([image], this.#target, label);
+    const described = names.map((name, index): KernelEntry => {
+      const [symbol, probe] = loweredNames.slice(2 * index);
+      const declared = findDeclarations(this.#dialect.includes.texts.join('\n'), name);
+      const refusal = manifest.kernels.find(
+        (kernel) => kernel.symbol === symbol && kernel.refusal?.code === 'ERR_UNSUPPORTED',
+      )?.refusal;
+      return { name, symbol, ...(refusal && { refusal }), ...decodeProbe(name, probe, declared) };
+    });
+    const others = manifest.kernels.filter(
+      ({ name, symbol }) =>
+        probeTag(symbol) === undefined &&
+        sourceName(symbol)?.isTemplate !== true &&
+        !described.some((kernel) => kernel.name === name || kernel.symbol === symbol),
+    );
+    return { bytes, manifest: { ...manifest, kernels: [...described, ...others] } };
+  }
+
+  #errorFor(failure: Failure, instances: readonly string[]): OffloadError {
+    const { fileName } = this.#source;
+    if (failure.nameError === undefined || failure.isInSource) {
+      return new OffloadError('ERR_COMPILE', `${fileName} did not compile:\n${failure.log}`);
+    }
+    const name = instances.find((each) => failure.isRefused(each)) ?? instances.join(' or ');
+    return new OffloadError(
+      'ERR_SYMBOL_NOT_FOUND',
+      `${fileName} has no kernel ${name}: ${failure.nameError}. Check its name and template arguments.`,
+    );
+  }
+}

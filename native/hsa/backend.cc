@@ -1,0 +1,92 @@
+#include "backend.h"
+
+#include <mutex>
+
+#include "hsa/module.h"
+#include "hsa/site.h"
+#include "hsa/stream.h"
+
+namespace offload {
+namespace hsa {
+namespace {
+
+class HsaContext final : public Context {
+ public:
+  explicit HsaContext(const Site& site) : site_(site) {}
+
+  Address allocate(MemoryKind kind, uint64_t bytes) override {
+    if (kind == MemoryKind::Device) return site_.memory.allocateOn(site_.gpu, bytes);
+    // Fine-grained host memory has one address, and is coherent with every GPU.
+    return site_.memory.allocateOnHost(site_.agents.pinnedMemory, bytes,
+                                       kind == MemoryKind::Managed);
+  }
+
+  void free(MemoryKind /*kind*/, Address address, uint64_t /*bytes*/) noexcept override {
+    site_.memory.free(address);
+  }
+
+  uint64_t freeMemory() override {
+    uint64_t bytes = 0;
+    site_.rocr.check(
+        site_.rocr.hsa_agent_get_info(site_.gpu.agent, AgentInfo::MemoryAvailable, &bytes),
+        "measure the free memory");
+    return bytes;
+  }
+
+  void pin(std::byte* host, uint64_t bytes) override { site_.memory.lock(host, bytes); }
+  void unpin(std::byte* host) noexcept override { site_.memory.unlock(host); }
+
+  std::unique_ptr<Stream> createStream() override {
+    return hsa::createStream(site_, stagingPool());
+  }
+
+  std::unique_ptr<Module> load(const std::vector<std::byte>& image) override {
+    return loadModule(site_.rocr, site_.gpu, image);
+  }
+
+ private:
+  // The streams own the pool, so a context that outlives a shutdown keeps no staging memory.
+  std::shared_ptr<staging::BufferPool> stagingPool() {
+    const std::lock_guard lock(mutex_);
+    auto pool = stagingPool_.lock();
+    if (!pool) stagingPool_ = pool = std::make_shared<staging::BufferPool>(*this);
+    return pool;
+  }
+
+  const Site site_;
+  std::mutex mutex_;
+  std::weak_ptr<staging::BufferPool> stagingPool_;
+};
+
+class HsaBackend final : public Backend {
+ public:
+  explicit HsaBackend(Rocr& rocr) : rocr_(rocr), agents_(findAgents(rocr)), memory_(rocr, agents_) {
+    for (const Gpu& gpu : agents_.gpus) devices_.push_back(gpu.info);
+  }
+
+  const std::vector<DeviceInfo>& devices() const override { return devices_; }
+
+  std::unique_ptr<Context> start(uint32_t ordinal) override {
+    rocr_.throwIfLost();
+    return std::make_unique<HsaContext>(Site{rocr_, agents_, memory_, agents_.gpus.at(ordinal)});
+  }
+
+ private:
+  Rocr& rocr_;
+  const Agents agents_;
+  Memory memory_;
+  std::vector<DeviceInfo> devices_;
+};
+
+}  // namespace
+}  // namespace hsa
+
+std::unique_ptr<Backend> openHsaBackend(const BackendOptions& options) {
+  try {
+    return std::make_unique<hsa::HsaBackend>(hsa::Rocr::open(options.library));
+  } catch (const Error& error) {
+    throw Error(Status::NoDevice, error.what());
+  }
+}
+
+}  // namespace offload
