@@ -11,6 +11,8 @@ import { BUFFERS, ELEMENTS, stepsOf } from './program.js';
 
 const THREADS = 4;
 const SHRINK_MS = 15_000;
+/** V8 would otherwise grow it over millions of steps, and hide a leak behind that. */
+const resourceLimits = { maxYoungGenerationSizeMb: 12 };
 
 export class ModelRunner {
   #device;
@@ -27,7 +29,7 @@ export class ModelRunner {
         buffers: this.#buffers,
         counters: this.#counters,
       };
-      return new Worker(new URL('./worker.js', import.meta.url), { workerData });
+      return new Worker(new URL('./worker.js', import.meta.url), { workerData, resourceLimits });
     });
   }
 
