@@ -58,9 +58,11 @@ function yieldInSpins(tokens: Tokens, declaration: Declaration, reach: Reach): b
       if (!mayDeclare && !isMacroIdiom) conditions.push(at + 2);
     } else if (list[at] === 'for') {
       const initializerEnd = tokens.find(at + 2, ';', ')');
-      if (list[initializerEnd] === ';' && list[initializerEnd + 1] === ';') {
-        conditions.push(initializerEnd + 1);
-      }
+      if (list[initializerEnd] !== ';') continue;
+      // With both a condition and a step, it counts rather than waits.
+      const end = tokens.find(initializerEnd + 1, ';', '=', '{');
+      const mayWait = end === initializerEnd + 1 || list[end + 1] === ')';
+      if (list[end] === ';' && mayWait) conditions.push(initializerEnd + 1);
     }
   }
   if (conditions.length === 0) return false;

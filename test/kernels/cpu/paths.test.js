@@ -33,6 +33,8 @@ test.each([
     `${WAIT} __device__ void (*p)(); __global__ void set() { p = wait; } ${kernel('p();')}`,
   ],
   ['Fibers', 'a spin', kernel('while (atomicAdd(x, 0) == 0) {}')],
+  ['Fibers', 'a spin in a for loop', kernel('for (; atomicAdd(x, 0) == 0;) {}')],
+  ['TrackedLoop', 'a counted loop', kernel('for (int i = 0; i < n; i++) atomicAdd(x, i);')],
   ['Rounds', 'a grid-stride loop alone', kernel(`${STRIDE} x[i] = i;`)],
   ['Fibers', 'work after a grid-stride loop', kernel(`${STRIDE} x[i] = i; *x = 0;`)],
   ['Fibers', 'a load before a grid-stride loop', kernel(`int a = *x; ${STRIDE} x[i] = a;`)],
