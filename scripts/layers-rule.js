@@ -15,7 +15,8 @@ const LAYERS = [
   ['kernels'],
   ['device'],
   ['index'],
-  ['profile', 'cli'],
+  ['profile'],
+  ['cli'],
 ];
 
 const partOf = (path) =>

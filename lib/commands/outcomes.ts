@@ -78,7 +78,7 @@ export class Outcomes {
   readonly #waiters = new Fifo<Waiter>();
   readonly #failures = new Fifo<Report>();
   readonly #stamps = new Fifo<Stamp>();
-  readonly #times = new Map<number, number>();
+  readonly #times = new Fifo<Report>();
   /** The first since the last wait. */
   #stray: Stray | undefined;
   #unheard: Stray | undefined;
@@ -107,7 +107,7 @@ export class Outcomes {
 
   receive(reports: readonly Report[]): void {
     for (const report of reports) {
-      if (report.failure === 0) this.#times.set(report.position, report.time);
+      if (report.failure === 0) this.#times.push(report);
       // The failure of a whole batch is told after those of single commands in it.
       else this.#failures.insert(report, (other) => reached(report.position, other.position));
     }
@@ -131,9 +131,7 @@ export class Outcomes {
     for (let stamp = this.#stamps.first; stamp; stamp = this.#stamps.first) {
       if (!reached(completed, stamp.position)) return;
       this.#stamps.shift();
-      const time = this.#times.get(stamp.position) ?? NaN;
-      this.#times.delete(stamp.position);
-      stamp.onDone(asPerformanceTime(time));
+      stamp.onDone(asPerformanceTime(this.#takeTime(stamp.position)));
     }
   }
 
@@ -149,6 +147,16 @@ export class Outcomes {
     if (stray === undefined || !reached(upTo, stray.position)) return undefined;
     markHeard(stray);
     return stray.error;
+  }
+
+  /** NaN if that timestamp failed. */
+  #takeTime(position: number): number {
+    for (let next = this.#times.first; next; next = this.#times.first) {
+      if (!reached(position, next.position)) break;
+      this.#times.shift();
+      if (next.position === position) return next.time;
+    }
+    return NaN;
   }
 
   #errorFor({ start, end, waiting }: Waiter): OffloadError | undefined {

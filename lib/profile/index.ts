@@ -62,7 +62,7 @@ export function startProfile(options?: ProfileOptions): Profile {
   const stop = (): Report => {
     if (report) return report;
     process.off('exit', stop);
-    setEnvironmentData(PROFILE_INVITATION, undefined as never);
+    setEnvironmentData(PROFILE_INVITATION, undefined);
     recorder.leave();
     ledger.addToTotal(Total.IsClosed, 1);
     if (trace && !closeTrace(trace, ledger)) {

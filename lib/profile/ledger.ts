@@ -41,6 +41,20 @@ const CELLS = Total.Totals + MOST_ROWS * Column.Columns;
 const PLACES_AT = 8 * CELLS;
 const TEXT_AT = PLACES_AT + 8 * MOST_ROWS;
 
+const MOST_SHORTCUTS = 1024;
+
+/** Finds a row by the parts of its key, which is faster than spelling the key out. */
+interface Shortcut {
+  row?: number;
+  next?: Map<string | undefined, Shortcut>;
+}
+
+function childOf(node: Shortcut, part: string | undefined): Shortcut {
+  const child = node.next?.get(part) ?? {};
+  (node.next ??= new Map()).set(part, child);
+  return child;
+}
+
 export class Ledger {
   readonly memory: SharedArrayBuffer;
   readonly #cells: BigInt64Array;
@@ -48,6 +62,7 @@ export class Ledger {
   readonly #places: Int32Array;
   readonly #text: Buffer;
   readonly #rows = new Map<string, number>();
+  readonly #shortcuts: Shortcut = {};
   #rowsSeen = 0;
 
   constructor(memory = new SharedArrayBuffer(TEXT_AT + MOST_TEXT_BYTES)) {
@@ -67,8 +82,16 @@ export class Ledger {
   }
 
   rowFor(key: Key): number {
+    let node: Shortcut | undefined = this.#shortcuts;
+    for (let i = 0; node && i < key.length; i++) node = node.next?.get(key[i]);
+    if (node?.row !== undefined) return node.row;
+
     const text = JSON.stringify(key);
-    return this.#rows.get(text) ?? this.#addRow(text);
+    const row = this.#rows.get(text) ?? this.#addRow(text);
+    if (row !== NO_ROW && this.#rows.size <= MOST_SHORTCUTS) {
+      key.reduce(childOf, this.#shortcuts).row = row;
+    }
+    return row;
   }
 
   add(row: number, column: Column, amount: number): void {

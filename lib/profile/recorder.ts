@@ -131,7 +131,7 @@ export class Recorder implements Tool<Entry> {
 
   #endCall(call: Call, end: number): void {
     const { operation, start } = call;
-    if (operation.kind === 'launch') this.#waste.kernel = undefined;
+    if (this.#calls.length === 0) this.#waste.endCall();
     this.#add(call, Column.Count, 1);
     this.#add(call, Column.HostTime, (end - start) * 1e6);
     if (this.#timeline) {

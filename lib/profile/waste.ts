@@ -6,6 +6,13 @@ import { Cost } from './cost.js';
 import { DeviceMemory, EVERYTHING, type Transfer } from './device-memory.js';
 import { bytesFrom, fingerprint, hostOf, type Range } from './host-bytes.js';
 import { HostHistory, type HostRange } from './host-history.js';
+import {
+  judgeDownload,
+  judgeDownloadedBytes,
+  judgeNewArray,
+  judgeUpload,
+  lastIfUnchanged,
+} from './judge.js';
 import { labelOf } from './labels.js';
 import { type Ledger, Total } from './ledger.js';
 import { Touches } from './touches.js';
@@ -25,11 +32,6 @@ function deviceRangeOf({
   return { start, end: start + bytes };
 }
 
-function hostRangeOf({ device, hostAddress, bytes = 0 }: Operation): HostRange {
-  const start = Number(hostAddress);
-  return { start, end: start + bytes, key: `${device.id} ${start} ${bytes}` };
-}
-
 const siteKeyOf = ({ device, site = '', bytes = 0 }: Operation): string =>
   `${device.id} ${bytes} ${site}`;
 
@@ -46,8 +48,8 @@ export class WasteFinder {
   readonly #uploadsBySite = new BoundedMap<string, Transfer>(MOST_SITES, this.#onForgotten);
   readonly #allocationsBySite = new BoundedMap<string, DeviceMemory>(MOST_SITES, this.#onForgotten);
   readonly #hosts = new WeakMap<ArrayBufferLike, HostHistory>();
-  /** Of the host's bytes just before each transfer. */
-  readonly #fingerprints = new WeakMap<Operation, number>();
+  /** The open call's transfers, with fingerprints of the host's bytes just before them. */
+  #drafted: { readonly operation: Operation; readonly before: number }[] = [];
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -57,12 +59,18 @@ export class WasteFinder {
   beforeTransfer(operation: Operation): void {
     const { kind, view, bytes = 0, strided, memoryId = 0 } = operation;
     if (view === undefined || strided) return;
-    const [host, range] = [this.#historyOf(view), hostRangeOf(operation)];
-    const last = host.of(range).transfer;
+    const host = this.#hostRangeOf(operation, view);
+    const last = host.lastTransfer;
     const mayRepeat = last?.isCurrent && last.memory === this.#memories.get(memoryId);
-    if ((kind === 'upload' || mayRepeat) && host.isSettled(range)) {
-      this.#fingerprints.set(operation, fingerprint(bytesFrom(view, bytes)));
+    if ((kind === 'upload' || mayRepeat) && host.isSettled) {
+      this.#drafted.push({ operation, before: fingerprint(bytesFrom(view, bytes)) });
     }
+  }
+
+  /** No call is open any more. */
+  endCall(): void {
+    this.kernel = undefined;
+    if (this.#drafted.length !== 0) this.#drafted = [];
   }
 
   /** `call` is the user's call that the operation is, or is part of. */
@@ -74,13 +82,12 @@ export class WasteFinder {
       this.#allocate(operation, memoryId);
       return undefined;
     }
-    const memory = this.#use(memoryId);
-    if (kind === 'upload' || kind === 'download') return this.#transfer(operation, call, memory);
     if (kind === 'free') {
-      memory.free();
-      this.#memories.delete(memoryId);
+      this.#free(memoryId);
       return undefined;
     }
+    const memory = this.#use(memoryId);
+    if (kind === 'upload' || kind === 'download') return this.#transfer(operation, call, memory);
     if (sourceMemoryId !== undefined) this.#use(sourceMemoryId).read(EVERYTHING);
     memory.write(deviceRangeOf(operation), site);
     // A fill that the user did not ask for zeroes new memory.
@@ -94,22 +101,24 @@ export class WasteFinder {
   /** The thread is ending, so what it has not used it never will. */
   finish(): void {
     for (const [id, memory] of this.#memories)
-      if (this.#touches.isCurrent(id, memory)) memory.free();
+      if (!memory.isFreed && this.#touches.isCurrent(id, memory)) memory.free();
     this.#memories.clear();
   }
 
   #use(memoryId: number): DeviceMemory {
     let memory = this.#memories.get(memoryId);
-    if (memory === undefined) this.#memories.set(memoryId, (memory = new DeviceMemory()));
+    // A freed one keeps its entry, since the pool soon uses its id again.
+    if (memory?.isFreed !== false) this.#memories.set(memoryId, (memory = new DeviceMemory()));
     if (!this.#touches.touch(memoryId, memory)) memory.loseTrack();
     return memory;
   }
 
-  #historyOf(view: View): HostHistory {
-    const { buffer } = hostOf(view);
+  #hostRangeOf({ device, bytes = 0, strided }: Operation, view: View): HostRange {
+    const { buffer, byteOffset } = hostOf(view);
     let history = this.#hosts.get(buffer);
     if (!history) this.#hosts.set(buffer, (history = new HostHistory(this.#onForgotten)));
-    return history;
+    if (strided) return history.range('strided', byteOffset, strided.runs * strided.step);
+    return history.range(device.id, byteOffset, bytes);
   }
 
   #costOf(operation: Operation): Cost {
@@ -129,9 +138,14 @@ export class WasteFinder {
       this.#allocationsBySite.set(key, memory);
       return;
     }
-    const history = this.#historyOf(operation.view).of(hostRangeOf(operation));
-    if (history.memory?.isFreed) cost.blame('mappedAgain', history.memory.cost?.site);
-    history.memory = memory;
+    const host = this.#hostRangeOf(operation, operation.view);
+    if (host.lastMemory?.isFreed) cost.blame('mappedAgain', host.lastMemory.cost?.site);
+    host.lastMemory = memory;
+  }
+
+  #free(memoryId: number): void {
+    if (this.#memories.has(memoryId)) this.#use(memoryId).free();
+    else this.#touches.touch(memoryId, new DeviceMemory());
   }
 
   #kernel({ arrays = [], globals = [], site }: Operation): void {
@@ -144,16 +158,18 @@ export class WasteFinder {
   }
 
   #transfer(operation: Operation, call: Operation, memory: DeviceMemory): OnComplete | undefined {
-    const { view, strided, bytes = 0 } = operation;
+    const { view, strided, site } = operation;
     const isDownload = operation.kind === 'download';
+    const range = deviceRangeOf(operation);
     // The runtime's own buffers carry these.
     if (view === undefined || call.kind === 'fill' || call.kind === 'deviceCopy') {
-      if (isDownload) memory.read(deviceRangeOf(operation));
-      else memory.write(deviceRangeOf(operation), operation.site);
+      if (isDownload) memory.read(range);
+      else memory.write(range, site);
       return undefined;
     }
     const transfer: Transfer = {
-      ...deviceRangeOf(operation),
+      start: range.start,
+      end: range.end,
       isDownload,
       cost: this.#costOf(operation),
       memory,
@@ -163,100 +179,49 @@ export class WasteFinder {
       isCurrent: false,
       isUnread: !isDownload,
     };
-    const host = this.#historyOf(view);
-    if (strided) {
-      memory.loseTrack();
-      if (!isDownload) return undefined;
-      const start = Number(operation.hostAddress);
-      const range = { start, end: start + strided.runs * strided.step, key: `${operation.id}` };
-      host.beginDownload(range, transfer);
-      return () => {
-        host.endDownload(range, transfer);
-      };
-    }
+    const host = this.#hostRangeOf(operation, view);
+    if (strided) return followStrided(transfer, host);
 
-    const range = hostRangeOf(operation);
-    const history = host.of(range);
-    const last = history.transfer;
-    const before = this.#fingerprints.get(operation);
-    const same = last && isHostAsLeft(host, range, last, transfer, before) ? last : undefined;
-    if (!isDownload) {
-      transfer.fingerprint = before;
-      if (last === undefined) this.#judgeNewArray(operation, transfer);
-      history.transfer = judgeUpload(transfer, same);
-      return (time) => {
-        transfer.cost.addTime(time);
-      };
+    const before = this.#drafted.find((draft) => draft.operation === operation)?.before;
+    const same = lastIfUnchanged(host, transfer, before);
+    if (isDownload) return followDownload(transfer, host, view, same);
+    transfer.fingerprint = before;
+    if (host.lastTransfer === undefined) {
+      const key = siteKeyOf(operation);
+      judgeNewArray(transfer, this.#uploadsBySite.get(key));
+      this.#uploadsBySite.set(key, transfer);
     }
-
-    judgeDownload(transfer, last, same);
-    history.transfer = transfer;
-    host.beginDownload(range, transfer);
+    host.lastTransfer = judgeUpload(transfer, same);
     return (time) => {
       transfer.cost.addTime(time);
-      host.endDownload(range, transfer);
-      if (!host.isSettled(range)) return;
-      transfer.fingerprint = fingerprint(bytesFrom(view, bytes));
-      if (last?.memory === memory) judgeDownloadedBytes(transfer, last);
     };
   }
-
-  #judgeNewArray(operation: Operation, upload: Transfer): void {
-    const key = siteKeyOf(operation);
-    const last = this.#uploadsBySite.get(key);
-    this.#uploadsBySite.set(key, upload);
-    if (upload.fingerprint === undefined || last?.fingerprint !== upload.fingerprint) return;
-    if (last.isCurrent && last.memory.isFreed) upload.cost.blame('uploadedFromNewArray');
-  }
 }
 
-/** Whether `next` finds the host's bytes as `last` left them. `before` is their fingerprint. */
-function isHostAsLeft(
-  host: HostHistory,
-  range: HostRange,
-  last: Transfer,
-  next: Transfer,
-  before: number | undefined,
-): boolean {
-  if (last.callId === next.callId) return true;
-  if (before !== undefined) return before === last.fingerprint;
-  // A program that has not waited for a download has no business with its bytes.
-  return host.pendingDownload(range)?.turn === next.turn && !host.isDisturbed(range);
+/** It is not judged, and nothing is known of the bytes that it spans. */
+function followStrided(transfer: Transfer, host: HostRange): OnComplete {
+  transfer.memory.loseTrack();
+  if (transfer.isDownload) host.beginDownload(transfer);
+  return () => {
+    host.endDownload(transfer);
+  };
 }
 
-/** Returns the transfer that now accounts for the device's bytes. */
-function judgeUpload(upload: Transfer, same: Transfer | undefined): Transfer {
-  const { cost, memory } = upload;
-  if (same?.isCurrent && same.memory === memory && same.start === upload.start) {
-    cost.blame(same.isDownload ? 'returnedToItself' : 'uploadedOverItself', same.cost.site);
-    return same;
-  }
-  // While the other memory lives, the program has two device copies on purpose.
-  if (same?.isCurrent && same.memory.isFreed) {
-    cost.blame(same.isDownload ? 'returned' : 'uploadedAgain', same.cost.site);
-  }
-  memory.write(upload, cost.site);
-  memory.add(upload);
-  return upload;
-}
-
-function judgeDownload(download: Transfer, last?: Transfer, same?: Transfer): void {
-  const { cost, memory } = download;
-  if (same?.isCurrent && same.memory === memory && same.start === download.start) {
-    cost.blame(same.isDownload ? 'downloadedAgain' : 'cameBackUnchanged', same.cost.site);
-  } else if (last?.isDownload && last.turn === download.turn) {
-    last.cost.blame('downloadOverwritten', cost.site);
-  } else if (last === undefined && cost.site !== undefined) {
-    if (memory.downloadOf(download)?.cost.site === cost.site)
-      cost.blame('downloadedAgain', cost.site);
-  }
-  memory.read(download);
-  memory.add(download);
-}
-
-/** A kernel could have written them. That is waste only if none from this call site ever does. */
-function judgeDownloadedBytes(download: Transfer, last: Transfer): void {
-  if (last.fingerprint === undefined) return;
-  if (last.fingerprint !== download.fingerprint) download.cost.refute('cameBackUnchanged');
-  else if (!last.isDownload) download.cost.blame('cameBackUnchanged', last.cost.site);
+function followDownload(
+  download: Transfer,
+  host: HostRange,
+  view: View,
+  same?: Transfer,
+): OnComplete {
+  const last = host.lastTransfer;
+  judgeDownload(download, last, same);
+  host.lastTransfer = download;
+  host.beginDownload(download);
+  return (time) => {
+    download.cost.addTime(time);
+    host.endDownload(download);
+    if (!host.isSettled) return;
+    download.fingerprint = fingerprint(bytesFrom(view, download.cost.bytes));
+    if (last?.memory === download.memory) judgeDownloadedBytes(download, last);
+  };
 }

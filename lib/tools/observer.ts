@@ -6,7 +6,7 @@ import { currentFrame, type Details, Frame, report } from './operations.js';
 import { attachments } from './tools.js';
 
 /** A loop that never yields hears of completions this often, or they would pile up. */
-const STAMPS_BETWEEN_POLLS = 512;
+const STAMPS_BETWEEN_POLLS = 128;
 
 interface Timed {
   readonly frame: Frame;

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { describeEachDevice } from '../support/devices.js';
 import { runNode } from '../support/run-node.js';
 import { notesAt, notesOf } from './lines.js';
 import { mistaken } from './programs/mistaken.js';
@@ -7,29 +8,36 @@ const env = { OFFLOAD_CHECK: '1' };
 const runCode = (code, variables = env) =>
   runNode(['--input-type=module', '--eval', code], { env: variables });
 
-let results, stderr;
-beforeAll(async () => {
-  const run = await runNode(['test/profile/programs/run-mistaken.js'], { env });
-  expect(run.status, run.stderr).toBe(0);
-  [results, stderr] = [JSON.parse(run.stdout), run.stderr];
-});
-
-describe.each(Object.entries(mistaken))('%s', (title, { expected: [kind, array] }) => {
-  test('is reported, with the lines involved', () => {
-    expect(results[title].faulty).toMatchObject([{ kind, array }]);
-    const [{ calls, problem }] = results[title].faulty;
-    expect(calls.map(({ role }) => role).sort()).toEqual(notesOf('mistaken.js', title).sort());
-    for (const { role, site } of calls) expect(notesAt(site)).toContain(role);
-    expect(stderr).toContain(`${kind}: ${problem}\n  ${calls[0].role} at test/profile/programs/`);
+describeEachDevice('mistakes', (device) => {
+  const programs = Object.entries(mistaken).filter(
+    ([, { expected }]) => device.kind === 'cpu' || expected[0] !== 'overrun',
+  );
+  let results, stderr;
+  beforeAll(async () => {
+    const run = await runNode(['test/profile/programs/run-mistaken.js'], {
+      env: { ...env, OFFLOAD_DEVICE: device.id },
+    });
+    expect(run.status, run.stderr).toBe(0);
+    [results, stderr] = [JSON.parse(run.stdout), run.stderr];
   });
 
-  test('is gone once corrected', () => {
-    expect(results[title].corrected).toEqual([]);
-  });
-});
+  describe.each(programs)('%s', (title, { expected: [kind, array] }) => {
+    test('is reported, with the lines involved', () => {
+      expect(results[title].faulty).toMatchObject([{ kind, array }]);
+      const [{ calls, problem }] = results[title].faulty;
+      expect(calls.map(({ role }) => role).sort()).toEqual(notesOf('mistaken.js', title).sort());
+      for (const { role, site } of calls) expect(notesAt(site)).toContain(role);
+      expect(stderr).toContain(`${kind}: ${problem}\n  ${calls[0].role} at test/profile/programs/`);
+    });
 
-test('nothing else is reported', () => {
-  expect(stderr.match(/^gpu-offload check/gm)).toHaveLength(Object.keys(mistaken).length);
+    test('is gone once corrected', () => {
+      expect(results[title].corrected).toEqual([]);
+    });
+  });
+
+  test('nothing else is reported', () => {
+    expect(stderr.match(/^gpu-offload check/gm)).toHaveLength(programs.length);
+  });
 });
 
 const LEAVE_MAPPED = `import { getDevice, release, to } from 'gpu-offload';

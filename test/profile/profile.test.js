@@ -121,6 +121,7 @@ test('endless names and arrays fill no memory, and the report says what was drop
   await device.queue.wait();
   const report = profile.stop();
   expect(report.dropped.histories).toBeGreaterThan(0);
+  expect(report.dropped.entries).toBeGreaterThan(0);
   expect(report.findings.length).toBeLessThanOrEqual(16_384);
   expect(formatReport(report)).toMatch(/and \d+ more[^]*Dropped[^]*histories/);
 });

@@ -1,14 +1,11 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { getDevice } from 'gpu-offload';
 import { startProfile } from 'gpu-offload/profile';
+import { describeEachDevice } from '../support/devices.js';
 import { notesAt, notesOf } from './lines.js';
 import { module, N } from './programs/kernels.js';
 import { wasteful } from './programs/wasteful.js';
 
-const device = getDevice(process.env.OFFLOAD_TEST_GPU === '1' ? 'gpu' : 'cpu');
-beforeAll(() => device.load(module));
-
-async function findingsOf(program) {
+async function findingsOf(program, device) {
   const profile = startProfile();
   try {
     await program(device);
@@ -18,21 +15,25 @@ async function findingsOf(program) {
   }
 }
 
-describe.each(Object.entries(wasteful))('%s', (title, { faulty, corrected }) => {
-  test('is found at its line, with its cost and a fix', async () => {
-    const findings = await findingsOf(faulty);
-    const noteOf = ({ count, kind }) => `${count} ${kind}`;
-    expect(findings.map(noteOf).sort()).toEqual(notesOf('wasteful.js', title).sort());
-    for (const finding of findings) {
-      expect(notesAt(finding.site)).toContain(noteOf(finding));
-      expect(finding.bytes).toBe(finding.count * 4 * N);
-      if (!finding.kind.endsWith('allocation')) expect(finding.time).toBeGreaterThan(0);
-      expect(finding.problem).toContain(finding.array);
-      expect(finding.fix).toMatch(/\w/);
-    }
-  });
+describeEachDevice('waste', (device) => {
+  beforeAll(() => device.load(module));
 
-  test('is gone once corrected', async () => {
-    expect(await findingsOf(corrected)).toEqual([]);
+  describe.each(Object.entries(wasteful))('%s', (title, { faulty, corrected }) => {
+    test('is found at its line, with its cost and a fix', async () => {
+      const findings = await findingsOf(faulty, device);
+      const noteOf = ({ count, kind }) => `${count} ${kind}`;
+      expect(findings.map(noteOf).sort()).toEqual(notesOf('wasteful.js', title).sort());
+      for (const finding of findings) {
+        expect(notesAt(finding.site)).toContain(noteOf(finding));
+        expect(finding.bytes).toBe(finding.count * 4 * N);
+        if (!finding.kind.endsWith('allocation')) expect(finding.time).toBeGreaterThan(0);
+        expect(finding.problem).toContain(finding.array);
+        expect(finding.fix).toMatch(/\w/);
+      }
+    });
+
+    test('is gone once corrected', async () => {
+      expect(await findingsOf(corrected, device)).toEqual([]);
+    });
   });
 });
