@@ -1,7 +1,7 @@
 // Runs before a profiled program: it starts the profile, and prints the report at the end.
 import { formatReport, type ProfileOptions, startProfile } from '../profile/index.js';
 import { printLines } from '../profile/text.js';
-import { PROFILE_VARIABLE } from './usage.js';
+import { ExitCode, PROFILE_VARIABLE } from './usage.js';
 
 function profileThisProcess(options: ProfileOptions): void {
   const profile = startProfile(options);
@@ -31,4 +31,9 @@ const options = process.env[PROFILE_VARIABLE];
 // The processes that the program starts are not part of this profile.
 Reflect.deleteProperty(process.env, PROFILE_VARIABLE);
 process.execArgv = process.execArgv.filter((option) => option !== `--import=${import.meta.url}`);
-if (options !== undefined) profileThisProcess(JSON.parse(options) as ProfileOptions);
+try {
+  if (options !== undefined) profileThisProcess(JSON.parse(options) as ProfileOptions);
+} catch (error) {
+  printLines([`gpu-offload: ${(error as Error).message}`]);
+  process.exit(ExitCode.Failure);
+}

@@ -1,6 +1,6 @@
 // What the profiler knows of one allocation or mapping: which transfers its bytes still match.
 import type { Cost } from './cost.js';
-import { covers, overlap, type Range } from './host-bytes.js';
+import { covers, EVERYTHING, overlap, type Range } from './host-bytes.js';
 import type { Known } from './touches.js';
 
 const MOST_CURRENT = 16;
@@ -19,8 +19,6 @@ export interface Transfer extends Range {
   /** An upload that nothing on the device has read yet. */
   isUnread: boolean;
 }
-
-export const EVERYTHING: Range = { start: 0, end: Infinity };
 
 export class DeviceMemory implements Known {
   touches = 0;

@@ -7,6 +7,8 @@ export interface Range {
   readonly end: number;
 }
 
+export const EVERYTHING: Range = { start: 0, end: Infinity };
+
 export const overlap = (a: Range, b: Range): boolean => a.start < b.end && b.start < a.end;
 export const covers = (outer: Range, inner: Range): boolean =>
   outer.start <= inner.start && inner.end <= outer.end;

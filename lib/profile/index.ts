@@ -1,4 +1,5 @@
 // The entry `gpu-offload/profile`.
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidArgument, OffloadError, warn } from '../native/errors.js';
 import { checkOptions, wholeNumber } from '../native/options.js';
@@ -38,7 +39,7 @@ function traceFor(options: unknown): TraceTarget | undefined {
   if (typeof path !== 'string' || path === '') {
     throw invalidArgument('trace', 'a path or a file: URL', path);
   }
-  return { descriptor: openTrace(path, process.argv.at(1) ?? 'node'), maxBytes };
+  return { descriptor: openTrace(path, basename(process.argv.at(1) ?? 'node')), maxBytes };
 }
 
 function refuseSecondProfile(): void {

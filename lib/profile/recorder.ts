@@ -2,6 +2,7 @@
 import { nodeThreadId } from '../shared/thread.js';
 import { attachWithHooks } from '../tools/tools.js';
 import type { Operation, Tool } from '../types.js';
+import { labelOf } from './labels.js';
 import { Column, Ledger, NO_ROW, Total } from './ledger.js';
 import { shortened } from './text.js';
 import { type Span, Timeline } from './timeline.js';
@@ -30,6 +31,7 @@ interface Call {
 interface Entry {
   readonly call: Call;
   onComplete: OnComplete | undefined;
+  label?: string;
 }
 
 let joined: Recorder | undefined;
@@ -89,10 +91,13 @@ export class Recorder implements Tool<Entry> {
       this.#count(operation, call);
       entry.onComplete = this.#waste.see(operation, call.operation);
     }
+    if (this.#timeline && operation.view && operation.name === undefined) {
+      entry.label = labelOf(operation, this.#waste.kernel);
+    }
     if (isCall) this.#endCall(call, end);
   }
 
-  complete(operation: Operation, { call, onComplete }: Entry, span: Span): void {
+  complete(operation: Operation, { call, onComplete, label }: Entry, span: Span): void {
     const time = (span.end - span.start) * 1e6;
     this.#ledger.addToTotal(Total.Unfinished, -1);
     // A fill's own time includes the upload of its pattern.
@@ -100,7 +105,7 @@ export class Recorder implements Tool<Entry> {
       this.#add(call, operation.kind === 'kernel' ? Column.KernelTime : Column.CopyTime, time);
     }
     onComplete?.(time);
-    this.#timeline?.work(operation, span, call.start);
+    this.#timeline?.work(operation, span, call.start, label);
     this.#flushIfWorker();
   }
 

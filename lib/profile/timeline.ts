@@ -13,9 +13,9 @@ export interface Span {
   readonly end: number;
 }
 
-function titleOf({ kind, name }: Operation): string {
-  if (name === undefined) return kind;
-  return kind === 'kernel' ? shortened(name) : `${kind} ${shortened(name)}`;
+function titleOf({ kind, name }: Operation, subject = name): string {
+  if (subject === undefined) return kind;
+  return kind === 'kernel' ? shortened(subject) : `${kind} ${shortened(subject)}`;
 }
 
 export class Timeline {
@@ -35,14 +35,14 @@ export class Timeline {
   }
 
   call(operation: Operation, span: Span): void {
-    this.#slice(this.#track(0, operation.device), 'call', operation, span);
+    this.#slice(this.#track(0, operation.device), 'call', titleOf(operation), operation, span);
   }
 
-  /** `issuedAt` is a moment inside the call, where the arrow starts. */
-  work(operation: Operation, span: Span, issuedAt: number): void {
+  /** `issuedAt` is a moment inside the call, where the arrow starts. `label` is for an unnamed array. */
+  work(operation: Operation, span: Span, issuedAt: number, label: string | undefined): void {
     const { id, device, queueId = 0 } = operation;
     const queue = this.#track(queueId, device);
-    this.#slice(queue, operation.kind, operation, span);
+    this.#slice(queue, operation.kind, titleOf(operation, label), operation, span);
     const arrow = { cat: 'issue', name: 'issue', id, pid: process.pid };
     const ts = this.#microseconds(span.start);
     const from = Math.min(ts, this.#microseconds(issuedAt));
@@ -60,12 +60,13 @@ export class Timeline {
     return Math.round((time + this.#shift) * 1e6) / 1e3;
   }
 
-  #slice(tid: number, cat: string, operation: Operation, { start, end }: Span): void {
+  #slice(tid: number, cat: string, name: string, operation: Operation, { start, end }: Span): void {
     const { device, bytes, site, error } = operation;
     const ts = this.#microseconds(start);
     const dur = Math.round((this.#microseconds(end) - ts) * 1e3) / 1e3;
-    const args = { device: device.id, bytes, site, error: error?.code };
-    const name = titleOf(operation);
+    // The track and the arrow say the rest about a queue's work.
+    const args =
+      cat === 'call' ? { device: device.id, bytes, site, error: error?.code } : { bytes };
     this.#writer.add({ ph: 'X', cat, name, pid: process.pid, tid, ts, dur, args });
   }
 

@@ -3,8 +3,8 @@
 import type { Operation, View } from '../types.js';
 import { BoundedMap } from './bounded-map.js';
 import { Cost } from './cost.js';
-import { DeviceMemory, EVERYTHING, type Transfer } from './device-memory.js';
-import { bytesFrom, fingerprint, hostOf, type Range } from './host-bytes.js';
+import { DeviceMemory, type Transfer } from './device-memory.js';
+import { bytesFrom, EVERYTHING, fingerprint, hostOf, type Range } from './host-bytes.js';
 import { HostHistory, type HostRange } from './host-history.js';
 import {
   judgeDownload,

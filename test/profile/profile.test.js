@@ -79,8 +79,10 @@ test('the timeline has tracks, kernels, arrows and a count of memory', async () 
     slices.findLast((s) => s.tid === tid && s.ts <= ts && ts <= s.ts + s.dur);
   const arrows = events('s').map((start) => [start, events('f').find(({ id }) => id === start.id)]);
   expect(arrows.map((ends) => ends.map((end) => sliceAt(end).name).join(' > '))).toEqual([
-    ...['upload', 'add', 'download'].map((work) => `launch add > ${work}`),
-    ...['upload', 'fill', 'assign', 'download'].map((work) => `launch assign > ${work}`),
+    ...['upload x of add', 'add', 'download x of add'].map((work) => `launch add > ${work}`),
+    ...['upload source of assign', 'fill', 'assign', 'download target of assign'].map(
+      (work) => `launch assign > ${work}`,
+    ),
   ]);
   expect(events('C').map(({ name, args }) => `${name} ${args.bytes}`)).toEqual(
     [400, 0, 800, 0].map((bytes) => `cpu:0 memory ${bytes}`),

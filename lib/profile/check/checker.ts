@@ -5,7 +5,7 @@ import { nativeQueues } from '../../native/queues.js';
 import { nodeThreadId } from '../../shared/thread.js';
 import { attachWithHooks } from '../../tools/tools.js';
 import type { ClauseOutcome, Device, Operation, Tool } from '../../types.js';
-import { bytesFrom, describeType, type Range } from '../host-bytes.js';
+import { bytesFrom, describeType, EVERYTHING, type Range } from '../host-bytes.js';
 import { labelOf, quoted } from '../labels.js';
 import { Touches } from '../touches.js';
 import { Guards } from './guards.js';
@@ -16,7 +16,6 @@ import { PendingCopies } from './pending-copies.js';
 /** A kernel may be waiting for this very thread, through managed memory. */
 const LONGEST_WAIT_MS = 2000;
 const MAPPING_CALLS = new Set(['enterData', 'exitData', 'update', 'launch']);
-const EVERYTHING: Range = { start: 0, end: Infinity };
 
 /** From `address` to the end of the operation's last run of bytes. */
 function spanOf({ bytes = 0, strided }: Operation, address: bigint | undefined): Range {
@@ -32,13 +31,15 @@ class Checker implements Tool<void> {
   readonly #states = new Map<number, MappingState>();
   /** For each open operation, those that have ended inside it. */
   readonly #parts: Operation[][] = [];
-  /** Queues that outlasted a wait, and are not waited for again until they are idle. */
-  readonly #slowQueues = new Set<number>();
-  readonly #unfinishedKernels = new Map<number, Operation[]>();
+  /** Queues that outlasted a wait, with their kernels. None is waited for again until it is idle. */
+  readonly #slowQueues = new Map<number, Operation[]>();
 
   begin({ device, parentId }: Operation): void {
     this.#devices.add(device);
-    if (parentId === undefined) this.pending.beforeCall();
+    if (parentId === undefined) {
+      this.pending.beforeCall();
+      for (const queue of this.#slowQueues.keys()) this.#finishQueue(queue, []);
+    }
     this.#parts.push([]);
   }
 
@@ -55,6 +56,7 @@ class Checker implements Tool<void> {
 
   atExit(): void {
     this.pending.turns.end();
+    for (const queue of this.#slowQueues.keys()) this.#finishQueue(queue, []);
     for (const device of this.#devices) {
       const own = new Map<bigint | undefined, MappingState>();
       for (const [id, state] of this.#states) {
@@ -101,22 +103,22 @@ class Checker implements Tool<void> {
 
   /** Blocks until the operations are done. False if they take too long. */
   #finish(operations: readonly Operation[]): boolean {
-    let isDone = true;
-    for (const queue of new Set(operations.map(({ queueId }) => queueId))) {
-      if (queue === undefined) continue;
-      const kernels = this.#unfinishedKernels.get(queue) ?? [];
-      kernels.push(...operations.filter(({ kind }) => kind === 'kernel'));
-      if (waitForQueue(queue, this.#slowQueues.has(queue) ? 0 : LONGEST_WAIT_MS)) {
-        this.#slowQueues.delete(queue);
-        this.#unfinishedKernels.delete(queue);
-        for (const kernel of kernels) this.guards.inspect(kernel);
-      } else {
-        this.#slowQueues.add(queue);
-        this.#unfinishedKernels.set(queue, kernels);
-        isDone = false;
-      }
+    const kernels = operations.filter(({ kind }) => kind === 'kernel');
+    const queues = new Set(operations.flatMap(({ queueId }) => queueId ?? []));
+    return [...queues].map((queue) => this.#finishQueue(queue, kernels)).every(Boolean);
+  }
+
+  #finishQueue(queue: number, kernels: readonly Operation[]): boolean {
+    const earlier = this.#slowQueues.get(queue);
+    const unfinished = earlier ?? [];
+    unfinished.push(...kernels);
+    if (!waitForQueue(queue, earlier ? 0 : LONGEST_WAIT_MS)) {
+      this.#slowQueues.set(queue, unfinished);
+      return false;
     }
-    return isDone;
+    this.#slowQueues.delete(queue);
+    for (const kernel of unfinished) this.guards.inspect(kernel);
+    return true;
   }
 
   #use(memoryId: number): MappingState {

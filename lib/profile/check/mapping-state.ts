@@ -89,7 +89,7 @@ export class MappingState implements Known {
     tell({
       kind: 'stale read',
       array,
-      problem: `${kernel.name ?? ''} read the device's copy of ${array}, but the host has changed the array since.`,
+      problem: `the host changed ${array} after it was copied, so ${kernel.name ?? ''} got the old bytes.`,
       fix: 'Upload the change first, with update(to(array)) or to(array, { always: true }).',
       calls: [
         { role: 'launched', site: kernel.site },

@@ -1,5 +1,6 @@
 // Only compiled, never run. Every public name is used, and each result has exactly the type shown.
 import type * as T from 'gpu-offload';
+import { formatReport, type Report, startProfile } from 'gpu-offload/profile';
 import {
   alloc,
   attachTool,
@@ -190,3 +191,6 @@ export const operation: T.Operation = {
 // Errors
 export const error: Error = new OffloadError('ERR_A_LATER_CODE', '');
 if (error instanceof OffloadError) is<T.ErrorCode>()(error.code);
+
+const report: Report = startProfile({ trace: 'trace.json' }).stop();
+formatReport({ ...report, findings: report.findings.filter(({ kind }) => kind === 'round trip') });
