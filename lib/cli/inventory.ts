@@ -4,6 +4,7 @@ import { compilerFor } from '../kernels/builder.js';
 import type { Source } from '../kernels/compiler.js';
 import { findToolchain } from '../kernels/cpu/toolchain.js';
 import { searchForNvrtc } from '../kernels/cuda/search.js';
+import { searchForHiprtc } from '../kernels/hsa/search.js';
 import { hasCode, toOffloadError } from '../native/errors.js';
 import { runBlocking } from '../native/task.js';
 import type { DeviceProperties } from '../types.js';
@@ -38,6 +39,7 @@ const KINDS: Record<string, Kind> = {
       "Install ROCm's runtime, and check that rocminfo lists a GPU and that you may open /dev/kfd. " +
       'OFFLOAD_HSA_LIBRARY names a libhsa-runtime64.so.1 in another place.',
     architecture: 'gfx90a',
+    compilerPath: () => searchForHiprtc().installations.at(0)?.library,
   },
   cpu: {
     backendFix: 'Unset OFFLOAD_CPU_DEVICES, or set it to 1 or more.',

@@ -45,12 +45,12 @@ test('info --json has what is there, and a reason and a fix for the rest', async
   expect(devices).toMatchObject([{ id: 'cpu:0', warpSize: 32 }]);
   expect(backends).toEqual([
     missing('cuda', '/missing/libcuda', 'driver'),
-    missing('hsa', /./, 'ROCm'),
+    missing('hsa', '/missing/libhsa', 'ROCm'),
     { kind: 'cpu', available: true },
   ]);
   expect(compilers).toEqual([
     missing('cuda', '/missing/libnvrtc', 'pip install'),
-    missing('hsa', /./, /./),
+    missing('hsa', '/missing/libhiprtc', 'ROCm'),
     { kind: 'cpu', available: true, path: expect.stringMatching(/^\//) },
   ]);
 });
