@@ -96,8 +96,8 @@ async function run(steps) {
   const results = [];
   for (const step of steps) {
     if (step.turn !== undefined) awaitTurn(step.turn);
-    // For a step that needs no lock.
-    ticket = Atomics.add(counters, TICKET, 1) + 1;
+    // A step that takes no lock changes nothing, as it would at the very start.
+    ticket = 0;
     let outcome = 'ok';
     try {
       const pending = ACTIONS[step.action](step);
