@@ -5,6 +5,7 @@ import type { Range } from '../shared/range-tree.js';
 import { thisThread } from '../shared/thread.js';
 import type { View } from '../types.js';
 import { type ElementType, elementTypeOf, getterOf, TYPED_ARRAY } from './element-types.js';
+import { createSideTable } from './side-table.js';
 
 /** Shared buffers are known by their address alone. Any other is in its own thread's space. */
 export const SHARED_SPACE = 0;
@@ -21,7 +22,7 @@ const DATA_VIEW = elementTypeOf(new DataView(new ArrayBuffer(0)));
 const isResizable = getterOf<boolean>(ArrayBuffer.prototype, 'resizable');
 const { isSharedArrayBuffer } = process.getBuiltinModule('node:util').types;
 
-const hostViews = new WeakMap<View, HostView>();
+const hostViews = createSideTable<HostView>();
 const managedBuffers = new WeakMap<ArrayBufferLike, number>();
 
 /** Before any view of it is looked up. */
@@ -112,9 +113,9 @@ function byteLengthOf(host: HostView): number {
 
 /** Undefined if the value is not a view. */
 export function findHostView(value: unknown): HostView | undefined {
-  let host = hostViews.get(value as View);
+  let host = hostViews.get(value);
   if (host === undefined && ArrayBuffer.isView(value)) {
-    hostViews.set(value, (host = new HostView(value)));
+    hostViews.add(value, (host = new HostView(value)));
   }
   return host;
 }
