@@ -112,6 +112,22 @@ describeEachAmdGpu('the HSA backend', (device) => {
     [a, b].forEach((array) => device.free(array));
   });
 
+  test("times a kernel on the host's scale", async () => {
+    const [gate, queue] = [createGate(device), device.createQueue()];
+    const began = performance.now();
+    const start = queue.record();
+    queue.launch(kernels.gate, ONE_THREAD, gate.address);
+    const end = queue.record();
+    await gate.reached();
+    const reached = performance.now();
+    await device.launch(kernels.nothing, 1);
+    const held = performance.now() - reached;
+    gate.open();
+    await queue.close();
+    expect(end.elapsedSince(start)).toBeGreaterThan(held / 2);
+    expect(end.elapsedSince(start)).toBeLessThan(performance.now() - began);
+  });
+
   test('copies rows that lie apart', async () => {
     const x = Int32Array.of(1, 2, 3, 4, 5, 6);
     await device.region([to(x)], async () => {

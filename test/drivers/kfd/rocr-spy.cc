@@ -70,6 +70,7 @@ hsa_status_t hsa_signal_destroy(hsa_signal_t signal) {
 
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t bytes, uint32_t flags,
                                           void** block) {
+  if (omits("staging") && bytes == 4 << 20) return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
   return took(blocks, REAL(hsa_amd_memory_pool_allocate)(pool, bytes, flags, block));
 }
 
