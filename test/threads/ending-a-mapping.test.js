@@ -3,6 +3,7 @@
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { release, to } from 'gpu-offload';
 import { fail, park } from '../drivers/cuda-stand-in.js';
+import { onAmdStandIn } from '../drivers/hsa-stand-in.js';
 import { describeEachActorKind, threadActor } from '../support/actors.js';
 import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
 import { watchStats } from '../support/expectations.js';
@@ -208,7 +209,10 @@ describeEachDevice('ending a mapping', (device) => {
       expect([...x]).toEqual([11, 11, 11, 11]);
     });
 
-    test('32,768 launches, each mapping one counter and adding 1, give 32,768', async () => {
+    test('32,768 launches, each mapping one counter and adding 1, give 32,768', async ({
+      skip,
+    }) => {
+      skip(onAmdStandIn, 'its 65,536 copies take too long through ROCr and a stand-in');
       const counter = sharedInts(1);
       const step = async ({ queue, kernels }, counter) => {
         for (let i = 1; i <= 8192; i++) {

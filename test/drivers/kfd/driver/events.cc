@@ -12,22 +12,25 @@ namespace {
 struct Event {
   uint32_t type;
   bool resetsItself;
-  bool isSet = false;
+  uint64_t setAt = 0;  // by State::clock, or zero while it is not set
 };
 
 struct State {
   std::mutex mutex;
   std::condition_variable changed;
   std::map<uint32_t, Event> byId;
+  uint64_t clock = 0;
   kfd_hsa_memory_exception_data fault{};
 };
 State& state = *new State();
 
+// Several threads may wait for one event, so an event resets itself for each of them apart.
 bool take(kfd_event_data& wanted) {
+  thread_local std::map<uint32_t, uint64_t> seenAt;
   const auto found = state.byId.find(wanted.event_id);
-  if (found == state.byId.end() || !found->second.isSet) return false;
-  Event& event = found->second;
-  event.isSet = !event.resetsItself;
+  if (found == state.byId.end() || found->second.setAt <= seenAt[wanted.event_id]) return false;
+  const Event& event = found->second;
+  if (event.resetsItself) seenAt[wanted.event_id] = event.setAt;
   if (event.type == KFD_IOC_EVENT_MEMORY) wanted.memory_exception_data = state.fault;
   return true;
 }
@@ -51,7 +54,7 @@ void destroy(uint32_t id) {
 void set(uint32_t id, bool isSet) {
   const std::lock_guard lock(state.mutex);
   if (const auto found = state.byId.find(id); found != state.byId.end())
-    found->second.isSet = isSet;
+    found->second.setAt = isSet ? ++state.clock : 0;
   state.changed.notify_all();
 }
 
@@ -71,7 +74,9 @@ void raiseMemoryFault(uint32_t gpu, uint64_t address) {
   state.fault.gpu_id = kFirstGpuId + gpu;
   state.fault.va = address;
   state.fault.failure.NotPresent = 1;
-  for (auto& [id, event] : state.byId) event.isSet |= event.type == KFD_IOC_EVENT_MEMORY;
+  for (auto& [id, event] : state.byId) {
+    if (event.type == KFD_IOC_EVENT_MEMORY) event.setAt = ++state.clock;
+  }
   state.changed.notify_all();
 }
 
