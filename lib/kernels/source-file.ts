@@ -82,7 +82,10 @@ export function blameEncoding(error: OffloadError, mainFile: string): OffloadErr
     const bytes = path === mainFile ? undefined : attempt(() => readKernelFile(path));
     return bytes && (startsWith(bytes, '\xff\xfe') || startsWith(bytes, '\xfe\xff'));
   });
-  if (header === undefined) return error;
-  const message = `The included file ${header} is UTF-16, which this compiler cannot read. Save it as UTF-8.`;
-  return new OffloadError('ERR_COMPILE', message, { cause: error });
+  return header === undefined ? error : utf16Header(header, { cause: error });
+}
+
+export function utf16Header(path: string, options?: ErrorOptions): OffloadError {
+  const message = `The included file ${path} is UTF-16, which this compiler cannot read. Save it as UTF-8.`;
+  return new OffloadError('ERR_COMPILE', message, options);
 }

@@ -1,6 +1,6 @@
 // Which files a compile depends on, from the output of the preprocessor with -dI.
 import { dirname, resolve } from 'node:path';
-import { OffloadError } from '../../native/errors.js';
+import { utf16Header } from '../source-file.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
@@ -21,10 +21,7 @@ function unescape(name: string): string {
 function readHeader(path: string): string {
   const text = fs.readFileSync(path, 'utf8');
   if (!/^.{0,3}\0/s.test(text)) return text;
-  throw new OffloadError(
-    'ERR_COMPILE',
-    `The header ${path} seems to be UTF-16, which compilers cannot include. Save it as UTF-8.`,
-  );
+  throw utf16Header(path);
 }
 
 /**
