@@ -62,7 +62,9 @@ test('the timeline has tracks, kernels, arrows and a count of memory', async () 
     const queue = device.createQueue();
     queue.launch(add, N, N, 1, ints());
     await queue.close();
-    await device.launch(assign, N, N, ints(), from(ints()));
+    // A call's copies go in address order, which only one buffer makes certain.
+    const both = new Int32Array(2 * N);
+    await device.launch(assign, N, N, both.subarray(0, N), from(both.subarray(N)));
   });
   const tracks = new Map(events('M').map(({ tid, args }) => [tid, args.name]));
   const slices = events('X');
