@@ -3,6 +3,7 @@ import { Flag, Opcode, WORDS_PER_COMMAND } from '../commands/layout.js';
 import { NO_BYTES } from '../commands/writer.js';
 import { poisonCellOf } from '../memory/block.js';
 import { checkLive, DeviceArray, requireLive, type Span } from '../memory/device-array.js';
+import { areCompatible } from '../memory/element-types.js';
 import { describeView, type HostView, toHostView } from '../memory/host-view.js';
 import type { Issued, Issuer } from '../memory/transactions.js';
 import { Access, type Work } from '../memory/work.js';
@@ -41,7 +42,7 @@ function checkAssociation(host: HostView, { extent, arrayClass, bytes }: Span): 
     throw invalid(`associate needs equal byte lengths, but got ${host.bytes} and ${bytes}.`);
   }
   const [ours, theirs] = [host.type, arrayClass.type];
-  if (ours.element !== theirs.element && ours.size !== 1 && theirs.size !== 1) {
+  if (!areCompatible(ours, theirs)) {
     throw invalid(`associate needs one element type, but got ${ours.name} and ${theirs.name}.`);
   }
 }

@@ -101,9 +101,8 @@ export class MappingTable {
 
   /** The mapping that holds all of a live view, or zero. It changes nothing. */
   holding(host: HostView): number {
-    if (this.#isStillIn(host, host)) return host.lastMapping;
-    const mapping = this.overlapping(host);
-    return mapping !== 0 && contains(mapping, host) ? this.remember(host, mapping) : 0;
+    const mapping = this.remembered(host) || this.#containing(host);
+    return mapping === 0 ? 0 : this.remember(host, mapping);
   }
 
   /** As `holding`, but it refuses a partial overlap. It comes first in a transaction. */
@@ -129,7 +128,7 @@ export class MappingTable {
       const item = plan.ordered[i];
       const { host } = item;
       const mapping = item.isDetached
-        ? this.#findDetached(host)
+        ? this.#containing(host)
         : this.find(item, host, item.extras?.name);
       if (mapping === 0 && (item.wants & Want.Present) !== 0 && !item.isDetached) {
         throw notPresent(host, item.name, this.#transactions.state.id);
@@ -213,7 +212,8 @@ export class MappingTable {
     return anchor === host || anchor?.buffer === host.buffer;
   }
 
-  #findDetached(host: HostView): number {
+  /** It asks the tree, so it is right for a detached view too. */
+  #containing(host: HostView): number {
     const mapping = this.overlapping(host);
     return mapping !== 0 && contains(mapping, host) ? mapping : 0;
   }

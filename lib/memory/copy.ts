@@ -10,7 +10,7 @@ import { isObserved } from '../tools/tools.js';
 import type { View } from '../types.js';
 import { poisonCellOf } from './block.js';
 import { checkLive, DeviceArray, requireLive, type Span, wrongDevice } from './device-array.js';
-import type { ElementType } from './element-types.js';
+import { areCompatible, type ElementType } from './element-types.js';
 import { overwriteFlagOf } from './fill.js';
 import { findHostView, HostView } from './host-view.js';
 import { hostBuffer } from './request.js';
@@ -54,7 +54,7 @@ function checkMatch(target: Side, source: Side): void {
     );
   }
   const [to, from] = [typeOf(target), typeOf(source)];
-  if (to.element !== from.element && to.size !== 1 && from.size !== 1) {
+  if (!areCompatible(to, from)) {
     throw refuse(
       `must have the same element type, but are ${to.name} and ${from.name}. ` +
         'To copy the bits, make one side a Uint8Array',

@@ -58,6 +58,11 @@ export function elementTypeOf(view: View): ElementType {
   return type;
 }
 
+/** Whether one may stand for the other's memory: they are alike, or one is bytes. */
+export function areCompatible(a: ElementType, b: ElementType): boolean {
+  return a.element === b.element || a.size === 1 || b.size === 1;
+}
+
 /** Makes host arrays of one class. */
 export interface ArrayClass {
   readonly type: ElementType;
