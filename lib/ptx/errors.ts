@@ -1,0 +1,18 @@
+// The two ways in which PTX can be refused.
+
+/** The text is not PTX. This fails the whole module, as ERR_INVALID_IMAGE. */
+export class InvalidPtx extends Error {
+  readonly line: number;
+
+  /** `problem` completes "… is damaged at line 7: ", and has no full stop. */
+  constructor(line: number, problem: string) {
+    super(problem);
+    this.line = line;
+  }
+}
+
+/**
+ * The CPU device lacks something. This fails only the kernels that reach it, as ERR_UNSUPPORTED.
+ * The message completes "Kernel sum uses …".
+ */
+export class UnsupportedPtx extends Error {}
