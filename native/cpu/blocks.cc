@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "cpu/faults.h"
 #include "cpu/print.h"
 #include "cpu/scheduler.h"
 #include "platform/pages.h"
@@ -16,8 +17,6 @@ using offload_abi::Fiber;
 using offload_abi::Index;
 using offload_abi::Work;
 using platform::Trap;
-
-constexpr size_t kSharedAlignment = 256;
 
 // One call of a kernel's entry point for a range of blocks, and how it ended.
 struct BlockRun : Work {
@@ -71,49 +70,25 @@ std::byte* endOfSharedMemory() {
   return pages.end();
 }
 
-std::string describe(const Index& index) {
-  return "(" + std::to_string(index.x) + ", " + std::to_string(index.y) + ", " +
-         std::to_string(index.z) + ")";
-}
-
-Index placeOf(uint64_t number, const Index& size) {
-  const uint64_t row = number / size.x;
-  return {static_cast<unsigned>(number % size.x), static_cast<unsigned>(row % size.y),
-          static_cast<unsigned>(row / size.y)};
-}
-
 std::string describe(const Fault& fault) {
   if (fault.unsupported) {
     return std::string("it uses ") + fault.reason + ", which the CPU device cannot run";
   }
   if (fault.expression == nullptr) return fault.reason;
-  return std::string(fault.reason) + " at " + fault.file + ":" + std::to_string(fault.line) + ": " +
-         fault.expression;
+  return describeAssertion(fault.expression, fault.file, fault.line);
 }
 
 std::string describe(const Scheduler::Deadlock& deadlock) {
-  const std::string mask = hexadecimal(deadlock.mask);
-  if ((deadlock.mask >> deadlock.lane & 1) == 0) {
-    return "it is lane " + std::to_string(deadlock.lane) +
-           " of its warp, but called a warp function with the mask " + mask + ", which omits it";
-  }
-  return "it waits for the lanes " + mask +
-         " of its warp at a barrier that can never be met, since some of them wait elsewhere";
+  const bool isMember = (deadlock.mask >> deadlock.lane & 1) != 0;
+  return isMember ? describeWarpDeadlock(deadlock.mask)
+                  : describeOmittedLane(deadlock.lane, deadlock.mask);
 }
 
 std::string describe(const Trap& trap, const Launch& launch) {
-  if (trap.kind == Trap::Kind::StackOverflow) return "its stack overflowed";
-  if (trap.kind == Trap::Kind::Arithmetic) return "an arithmetic instruction trapped";
-  if (trap.kind == Trap::Kind::BadInstruction) {
-    return "it reached code whose behaviour is undefined, such as the use of a null pointer";
-  }
   const uintptr_t pastShared = trap.address - reinterpret_cast<uintptr_t>(endOfSharedMemory());
-  if (pastShared < platform::GuardedPages::kGuardBytes) {
-    return "it used more dynamic shared memory than the launch's sharedBytes, which is " +
-           std::to_string(launch.sharedBytes);
-  }
-  if (trap.address == 0) return "it used a null, misaligned or invalid address";
-  return "it used the invalid address " + hexadecimal(trap.address);
+  const bool isOverrun =
+      trap.kind == Trap::Kind::BadAddress && pastShared < platform::GuardedPages::kGuardBytes;
+  return isOverrun ? describeSharedOverrun(launch.sharedBytes) : describeTrap(trap);
 }
 
 // Vectorised code cannot say which thread it was running, so the block is run again one thread at a
@@ -134,29 +109,37 @@ std::optional<Index> findFailingThread(BlockRun run) {
 Error failure(const BlockRun& run, const std::optional<Index>& thread, const std::string& why) {
   const bool unsupported = run.fault && run.fault->unsupported;
   return {unsupported ? Status::Unsupported : Status::KernelFault,
-          std::string("Kernel ") + run.kernel->name + " failed in block " +
-              describe(placeOf(run.currentBlock, run.grid)) +
-              (thread ? ", thread " + describe(*thread) : "") + ": " + why + "."};
+          describeFailure(run.kernel->name, placeOf(run.currentBlock, run.grid), thread, why)};
 }
 
-}  // namespace
+class CxxCode final : public Code {
+ public:
+  explicit CxxCode(const offload_abi::Kernel& kernel)
+      : Code({kernel.name, kernel.staticSharedBytes, kernel.launchBound, kernel.argumentBytes, {}}),
+        kernel_(kernel) {}
 
-void runBlocks(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
-               uint64_t count, const std::atomic<bool>* abandoned) {
+  void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
+                 const std::atomic<bool>* abandoned) const override;
+
+ private:
+  const offload_abi::Kernel& kernel_;
+};
+
+void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
+                        const std::atomic<bool>* abandoned) const {
   Scheduler::Lease scheduler;
-  if (kernel.usesFibers) {
+  if (kernel_.usesFibers) {
     scheduler = Scheduler::lease(launch.block[0] * launch.block[1] * launch.block[2]);
   }
-  const size_t sharedUnits = (launch.sharedBytes + kSharedAlignment - 1) / kSharedAlignment;
   BlockRun run{};
-  run.grid = {launch.grid[0], launch.grid[1], launch.grid[2]};
-  run.block = run.endThread = {launch.block[0], launch.block[1], launch.block[2]};
+  run.grid = toIndex(launch.grid);
+  run.block = run.endThread = toIndex(launch.block);
   run.arguments = launch.arguments;
-  run.dynamicShared = endOfSharedMemory() - sharedUnits * kSharedAlignment;
+  run.dynamicShared = endOfSharedMemory() - roomForDynamicShared(launch);
   run.currentBlock = run.firstBlock = first;
   run.blockCount = count;
   run.host = &kHost;
-  run.kernel = &kernel;
+  run.kernel = &kernel_;
   run.scheduler = scheduler.get();
   run.abandoned = abandoned;
 
@@ -167,6 +150,12 @@ void runBlocks(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t
   }
   if (trap.kind == Trap::Kind::None || trap.kind == Trap::Kind::Left) return;
   throw failure(run, findFailingThread(run), describe(trap, launch));
+}
+
+}  // namespace
+
+std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel) {
+  return std::make_unique<CxxCode>(kernel);
 }
 
 }  // namespace offload::cpu

@@ -4,7 +4,9 @@
 #include <chrono>
 #include <exception>
 #include <string>
+#include <utility>
 
+#include "cpu/faults.h"
 #include "platform/system.h"
 #include "thread-pool.h"
 
@@ -20,10 +22,9 @@ uint64_t volume(const Dim3& size) { return uint64_t{size[0]} * size[1] * size[2]
 
 class ParallelLaunch final : public ParallelLoop {
  public:
-  ParallelLaunch(const offload_abi::Kernel& kernel, const Launch& launch, uint64_t first,
-                 uint64_t end)
+  ParallelLaunch(const Code& code, const Launch& launch, uint64_t first, uint64_t end)
       : ParallelLoop(first, end, {1 + (end - first) / (kPiecesPerCore * coreCount())}),
-        kernel_(kernel),
+        code_(code),
         launch_(launch) {}
 
   void throwIfFailed() const {
@@ -41,7 +42,7 @@ class ParallelLaunch final : public ParallelLoop {
   void perform(uint64_t first, uint64_t count, bool byCaller) noexcept override {
     const auto start = std::chrono::steady_clock::now();
     try {
-      runBlocks(kernel_, launch_, first, count, &failed_);
+      code_.runBlocks(launch_, first, count, &failed_);
     } catch (...) {
       cancel();
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -51,7 +52,7 @@ class ParallelLaunch final : public ParallelLoop {
     ownBlocks_ += count;
   }
 
-  const offload_abi::Kernel& kernel_;
+  const Code& code_;
   const Launch& launch_;
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
@@ -61,22 +62,34 @@ class ParallelLaunch final : public ParallelLoop {
 
 }  // namespace
 
-Kernel::Kernel(const offload_abi::Kernel& compiled) : compiled_(compiled) {
-  const uint32_t bound = compiled.launchBound == 0 ? kMaxThreadsPerBlock : compiled.launchBound;
+Kernel::Kernel(std::unique_ptr<Code> code) : code_(std::move(code)) {
+  const Code::Traits& traits = code_->traits();
+  const uint32_t bound = traits.launchBound == 0 ? kMaxThreadsPerBlock : traits.launchBound;
   info_.maxThreadsPerBlock = std::min(bound, kMaxThreadsPerBlock);
-  info_.maxDynamicSharedBytes = kMaxSharedBytes - compiled.staticSharedBytes;
+  info_.maxDynamicSharedBytes = kMaxSharedBytes - traits.staticSharedBytes;
 }
 
-void Kernel::launch(const Launch& launch) {
-  if (launch.argumentBytes < compiled_.argumentBytes) {
-    throw Error(Status::InvalidArgument, std::string("Kernel ") + compiled_.name + " takes " +
-                                             std::to_string(compiled_.argumentBytes) +
+void Kernel::check(const Launch& launch) const {
+  const Code::Traits& traits = code_->traits();
+  if (launch.argumentBytes < traits.argumentBytes) {
+    throw Error(Status::InvalidArgument, std::string("Kernel ") + traits.name + " takes " +
+                                             std::to_string(traits.argumentBytes) +
                                              " bytes of arguments, but got " +
                                              std::to_string(launch.argumentBytes) + ".");
   }
+  if (traits.requiredBlock[0] != 0 && launch.block != traits.requiredBlock) {
+    throw Error(Status::InvalidArgument,
+                std::string("Kernel ") + traits.name + " requires a block of " +
+                    describeIndex(toIndex(traits.requiredBlock)) + " threads, but got " +
+                    describeIndex(toIndex(launch.block)) + ". Give that block in the shape.");
+  }
+}
+
+void Kernel::launch(const Launch& launch) {
+  check(launch);
   const uint64_t blocks = volume(launch.grid);
   if (blocks == 1 || coreCount() == 1) {
-    runBlocks(compiled_, launch, 0, blocks);
+    code_->runBlocks(launch, 0, blocks, nullptr);
     return;
   }
   const float expected = nanosecondsPerThread_.load(std::memory_order_relaxed) *
@@ -92,18 +105,18 @@ void Kernel::launch(const Launch& launch) {
   const int64_t start = platform::coarseTime();
   const uint64_t trial = blocks / 16;
   if (trial > 0) {
-    runBlocks(compiled_, launch, 0, trial);
+    code_->runBlocks(launch, 0, trial, nullptr);
     if (platform::coarseTime() != start) {
       runInParallel(launch, trial, blocks);
       return;
     }
   }
-  runBlocks(compiled_, launch, trial, blocks - trial);
+  code_->runBlocks(launch, trial, blocks - trial, nullptr);
   if (platform::coarseTime() != start) nanosecondsPerThread_.store(0, std::memory_order_relaxed);
 }
 
 void Kernel::runInParallel(const Launch& launch, uint64_t firstBlock, uint64_t endBlock) {
-  ParallelLaunch parallel(compiled_, launch, firstBlock, endBlock);
+  ParallelLaunch parallel(*code_, launch, firstBlock, endBlock);
   parallel.run();
   parallel.throwIfFailed();
   // The estimate decays slowly, so a kernel whose launches are brief and long by turns stays on all

@@ -2,25 +2,26 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
-#include "../prelude/abi.h"
 #include "backend.h"
-#include "cpu/blocks.h"
+#include "cpu/code.h"
 
 namespace offload::cpu {
 
 class Kernel final : public Function {
  public:
-  explicit Kernel(const offload_abi::Kernel& compiled);
+  explicit Kernel(std::unique_ptr<Code> code);
 
   const FunctionInfo& info() const override { return info_; }
   // Runs every block. Throws KernelFault, after which the device is still usable.
   void launch(const Launch& launch);
 
  private:
+  void check(const Launch& launch) const;
   void runInParallel(const Launch& launch, uint64_t firstBlock, uint64_t endBlock);
 
-  const offload_abi::Kernel& compiled_;
+  std::unique_ptr<Code> code_;
   FunctionInfo info_;
   // The time that recent launches took, or 0 if it must be measured. It only decides whether the
   // thread pool helps.

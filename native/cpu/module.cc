@@ -6,7 +6,9 @@
 #include <string>
 #include <utility>
 
+#include "cpu/blocks.h"
 #include "cpu/kernel.h"
+#include "cpu/ptx-blocks.h"
 #include "layouts/kernel-record.h"
 #include "platform/system.h"
 
@@ -20,35 +22,49 @@ class CpuModule final : public Module {
   explicit CpuModule(std::unique_ptr<platform::Library> library) : library_(std::move(library)) {}
 
   Function& function(const std::string& symbol) override {
-    const auto& compiled = find<offload_abi::Kernel>("kernel", symbol, offload_abi::kKernelTag);
     const std::lock_guard lock(mutex_);
-    return kernels_.try_emplace(&compiled, compiled).first->second;
+    if (const auto known = kernels_.find(symbol); known != kernels_.end()) return known->second;
+    return kernels_.try_emplace(symbol, findCode(symbol)).first->second;
   }
 
   Variable variable(const std::string& symbol) override {
-    const auto& found = find<offload_abi::Variable>("variable", symbol, offload_abi::kVariableTag);
-    if (found.isConst) {
+    const auto* found = find<offload_abi::Variable>(symbol, offload_abi::kVariableTag);
+    if (found == nullptr) throw missing("variable", symbol);
+    if (found->isConst) {
       throw Error(Status::InvalidArgument,
-                  std::string("The device variable ") + found.name +
+                  std::string("The device variable ") + found->name +
                       " is const, so its value is built into the kernels and cannot be set. "
                       "Declare it without const.");
     }
-    return {reinterpret_cast<Address>(found.address), found.bytes};
+    return {reinterpret_cast<Address>(found->address), found->bytes};
   }
 
  private:
+  static Error missing(const std::string& what, const std::string& symbol) {
+    return {Status::SymbolNotFound, "The module has no " + what + " " + symbol + "."};
+  }
+
+  // Every export begins with its tag.
   template <class Export>
-  const Export& find(const std::string& what, const std::string& symbol, unsigned tag) const {
-    const auto* found = static_cast<const Export*>(library_->find(symbol.c_str()));
-    if (found == nullptr || found->tag != tag) {
-      throw Error(Status::SymbolNotFound, "The module has no " + what + " " + symbol + ".");
+  const Export* find(const std::string& symbol, unsigned tag) const {
+    const void* found = library_->find(symbol.c_str());
+    if (found == nullptr || *static_cast<const unsigned*>(found) != tag) return nullptr;
+    return static_cast<const Export*>(found);
+  }
+
+  std::unique_ptr<Code> findCode(const std::string& symbol) const {
+    if (const auto* kernel = find<offload_abi::Kernel>(symbol, offload_abi::kKernelTag)) {
+      return makeCode(*kernel);
     }
-    return *found;
+    if (const auto* kernel = find<offload_abi::ptx::Kernel>(symbol, offload_abi::ptx::kKernelTag)) {
+      return makeCode(*kernel);
+    }
+    throw missing("kernel", symbol);
   }
 
   std::unique_ptr<platform::Library> library_;
   std::mutex mutex_;
-  std::map<const offload_abi::Kernel*, Kernel> kernels_;
+  std::map<std::string, Kernel> kernels_;
 };
 
 }  // namespace

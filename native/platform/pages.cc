@@ -8,8 +8,9 @@
 namespace offload::platform {
 namespace {
 
-void* mapClosed(void* place, size_t bytes) {
-  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (place == nullptr ? 0 : MAP_FIXED);
+void* mapClosed(void* place, size_t bytes, Use use = Use::Dense) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (place == nullptr ? 0 : MAP_FIXED) |
+                    (use == Use::Sparse ? MAP_NORESERVE : 0);
   return mmap(place, bytes, PROT_NONE, flags, -1, 0);
 }
 
@@ -17,8 +18,8 @@ void* mapClosed(void* place, size_t bytes) {
 
 size_t pageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
-AddressRange::AddressRange(size_t bytes)
-    : start_(static_cast<std::byte*>(mapClosed(nullptr, bytes))), size_(bytes) {
+AddressRange::AddressRange(size_t bytes, Use use)
+    : start_(static_cast<std::byte*>(mapClosed(nullptr, bytes, use))), size_(bytes) {
   if (start_ == MAP_FAILED) throw std::bad_alloc();
 }
 
@@ -35,9 +36,9 @@ void AddressRange::close(size_t offset, size_t bytes) noexcept {
 }
 
 // An odd number of pages keeps the areas from competing for the same entries of the TLB.
-GuardedPages::GuardedPages(size_t bytes, size_t count)
+GuardedPages::GuardedPages(size_t bytes, size_t count, Use use)
     : bytes_(((bytes + pageBytes() - 1) / pageBytes() | 1) * pageBytes()),
-      range_(count * (kGuardBytes + bytes_) + kGuardBytes) {
+      range_(count * (kGuardBytes + bytes_) + kGuardBytes, use) {
   for (size_t index = 0; index < count; index++) {
     if (!range_.open(start(index) - range_.start(), bytes_)) throw std::bad_alloc();
   }

@@ -2,16 +2,20 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace offload::platform {
 
 size_t pageBytes();
 
+// The system sets no memory aside for a sparse range, so it may be larger than the machine's.
+enum class Use : uint8_t { Dense, Sparse };
+
 // Address space that faults when it is touched, except where it has been opened.
 class AddressRange {
  public:
   // Throws std::bad_alloc.
-  explicit AddressRange(size_t bytes);
+  explicit AddressRange(size_t bytes, Use use = Use::Dense);
   ~AddressRange();
   AddressRange(const AddressRange&) = delete;
   AddressRange& operator=(const AddressRange&) = delete;
@@ -34,7 +38,7 @@ class GuardedPages {
   static constexpr size_t kGuardBytes = size_t{128} << 10;
 
   // Throws std::bad_alloc.
-  explicit GuardedPages(size_t bytes, size_t count = 1);
+  explicit GuardedPages(size_t bytes, size_t count = 1, Use use = Use::Dense);
 
   std::byte* start(size_t index = 0) const { return end(index) - bytes_; }
   std::byte* end(size_t index = 0) const {

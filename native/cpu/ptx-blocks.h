@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "../prelude/ptx/abi.h"
+#include "cpu/code.h"
+
+namespace offload::cpu {
+
+// Runs a kernel that was translated from PTX.
+std::unique_ptr<Code> makeCode(const offload_abi::ptx::Kernel& kernel);
+
+}  // namespace offload::cpu
