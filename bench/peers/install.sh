@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs the benchmarks' peers, or those named: install.sh [libomptarget] [gpu.js] [webgpu]
-# libomptarget comes from Debian's packages. The others go under build-dev/peers.
+# Installs what the benchmarks need, or those named:
+#   install.sh [nvrtc] [pocl] [libomptarget] [gpu.js] [webgpu]
+# PoCL and libomptarget come from Debian's packages. The others go under build-dev.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 folder=$PWD/build-dev/peers
@@ -10,15 +11,26 @@ from_npm() {
   npm install --prefix "$folder" --omit=optional --ignore-scripts --no-audit --no-fund "$1"
 }
 
-(($# > 0)) || set -- libomptarget gpu.js webgpu
+from_debian() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -qq -y --no-install-recommends "$@"
+}
+
+(($# > 0)) || set -- nvrtc pocl libomptarget gpu.js webgpu
 for peer in "$@"; do
   case $peer in
+    nvrtc)
+      # The one that test:vendor uses.
+      node --input-type=module -e "
+        import { install } from './scripts/conda.js';
+        import { prefixes } from './test/cuda/vendor/prefixes.js';
+        install(prefixes.toolkit);"
+      ;;
+    pocl) from_debian pocl-opencl-icd ocl-icd-opencl-dev ;;
     libomptarget)
-      as_root=()
-      ((EUID == 0)) || as_root=(sudo)
-      "${as_root[@]}" apt-get update -qq
-      "${as_root[@]}" apt-get install -qq -y --no-install-recommends \
-        clang-22 clang-tools-22 liboffload-22-dev libomp-22-dev lld-22 llvm-22
+      from_debian clang-22 clang-tools-22 liboffload-22-dev libomp-22-dev lld-22 llvm-22
       ;;
     gpu.js) from_npm gpu.js@2.24 ;;
     webgpu)
@@ -27,7 +39,7 @@ for peer in "$@"; do
       micromamba create -q -y -p "$folder/lavapipe" -c conda-forge mesa-lavapipe libvulkan-loader
       ;;
     *)
-      echo "No peer is called $peer. There are: libomptarget, gpu.js, webgpu." >&2
+      echo "No peer is called $peer. There are: nvrtc, pocl, libomptarget, gpu.js, webgpu." >&2
       exit 1
       ;;
   esac

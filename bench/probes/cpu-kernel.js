@@ -1,13 +1,12 @@
 // cpu-kernel.js KERNEL [fastMath]: a contender in a process of its own, which can be held to a core.
-import assert from 'node:assert/strict';
 import { getDevice, registerModule, to } from 'gpu-offload';
 import { millisecondsOf, serve } from '../peers/serve.js';
-import { inputOf, PLACES, problems } from '../support/cpu-problems.js';
+import { checkOutput, fileOf, inputOf, problems } from '../support/cpu-problems.js';
 
 const [name, fastMath] = process.argv.slice(2);
 const problem = problems[name];
 const device = getDevice('cpu');
-const file = new URL('../kernels/cpu-kernels.cu', import.meta.url);
+const file = fileOf(problem);
 const kernel = registerModule({ file, fastMath: fastMath !== undefined }).kernel(name);
 const [x, y] = [inputOf(problem), new Float32Array(problem.length)];
 await device.enterData(to(x), to(y));
@@ -18,12 +17,5 @@ function run(count) {
 }
 
 await run(1);
-const output = await device.mapped(y).read();
-for (const at of PLACES) {
-  const expected = problem.at(at);
-  assert(
-    Math.abs(output[at] - expected) <= 1e-3 * Math.abs(expected),
-    `${name} is wrong at ${at}.`,
-  );
-}
+checkOutput(problem, await device.mapped(y).read());
 await serve(async () => (await millisecondsOf(() => run(problem.count))) / problem.count);

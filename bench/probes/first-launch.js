@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { getDevice, registerModule } from 'gpu-offload';
 
 const [x, y] = [Float32Array.of(1, 2), Float32Array.of(10, 20)];
@@ -12,4 +13,5 @@ await device.launch(saxpy, 2, 2, 3, x, y);
 const result = performance.now() - start;
 
 if (y.join() !== '13,26') throw new Error(`saxpy gave ${y.join()}.`);
-console.log(JSON.stringify({ ready, result }));
+const hasNvrtc = readFileSync('/proc/self/maps', 'utf8').includes('libnvrtc');
+console.log(JSON.stringify({ ready, result, hasNvrtc }));

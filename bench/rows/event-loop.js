@@ -2,7 +2,10 @@ import assert from 'node:assert/strict';
 import { from, registerModule, to } from 'gpu-offload';
 import { delayDuring } from '../support/delay.js';
 import { device } from '../support/device.js';
+import { useEitherEngine } from '../support/engines.js';
 import { report, sample, units } from '../support/report.js';
+
+useEitherEngine();
 
 process.env.OFFLOAD_CACHE_BYTES = '0';
 

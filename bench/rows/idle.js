@@ -1,8 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { to } from 'gpu-offload';
 import { device, kernelNamed } from '../support/device.js';
+import { useEitherEngine } from '../support/engines.js';
 import { saxpyProblem } from '../support/problems.js';
 import { report, sample, units } from '../support/report.js';
+
+useEitherEngine();
 
 // Large enough to start every thread of the device.
 const n = 2 ** 22;

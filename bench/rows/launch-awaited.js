@@ -2,7 +2,10 @@ import assert from 'node:assert/strict';
 import { access } from 'node:fs/promises';
 import { atMost, compare, inProcess } from '../support/compare.js';
 import { device, OURS } from '../support/device.js';
+import { useEitherEngine } from '../support/engines.js';
 import { addition, ONE_THREAD } from '../support/small-arrays.js';
+
+useEitherEngine();
 
 const count = 5000;
 const { add, x, y, z, check } = await addition();

@@ -1,7 +1,10 @@
 import { atMost, compare, inProcess } from '../support/compare.js';
 import { device, OURS } from '../support/device.js';
+import { useEitherEngine } from '../support/engines.js';
 import { libomptarget } from '../support/peers.js';
 import { addition, ONE_THREAD } from '../support/small-arrays.js';
+
+useEitherEngine();
 
 const count = 100_000;
 const { add, x, y, z, check } = await addition();

@@ -3,8 +3,11 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { atMost, compare } from '../support/compare.js';
+import { useEitherEngine } from '../support/engines.js';
 import { report, units } from '../support/report.js';
 import { scratchFolder } from '../support/scratch.js';
+
+useEitherEngine();
 
 const pathOf = (file) => fileURLToPath(new URL(`../../${file}`, import.meta.url));
 const folder = scratchFolder();

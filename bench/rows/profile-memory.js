@@ -1,5 +1,8 @@
+import { useEitherEngine } from '../support/engines.js';
 import { probe } from '../support/process.js';
 import { report, units } from '../support/report.js';
+
+useEitherEngine();
 
 // One round, since it is long.
 const plain = probe('profile-memory');

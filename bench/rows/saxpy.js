@@ -1,8 +1,11 @@
 import { to } from 'gpu-offload';
 import { atMost, compare, inProcess } from '../support/compare.js';
 import { device, kernelNamed, OURS } from '../support/device.js';
+import { useEitherEngine } from '../support/engines.js';
 import { cLoop, gpuJs, webgpu } from '../support/peers.js';
 import { saxpyLoop, saxpyProblem } from '../support/problems.js';
+
+useEitherEngine();
 
 const n = 16 * 2 ** 20;
 const count = 10;

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { device, kernelNamed } from '../support/device.js';
+import { useEitherEngine } from '../support/engines.js';
 import { settledRss } from '../support/process.js';
 import { report, sample, units } from '../support/report.js';
+
+useEitherEngine();
 
 const saxpy = kernelNamed('saxpy');
 const n = 1024;

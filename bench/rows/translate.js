@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { getDevice, registerModule } from 'gpu-offload';
 import { delayDuring } from '../support/delay.js';
+import { useEngine } from '../support/engines.js';
 import { report, sample, units } from '../support/report.js';
+
+useEngine('cxx');
 
 process.env.OFFLOAD_CACHE_BYTES = '0';
 

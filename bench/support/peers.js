@@ -11,7 +11,10 @@ import { fastestOf } from './compare.js';
 const SOURCES = fileURLToPath(new URL('../peers', import.meta.url));
 export const INSTALLED = fileURLToPath(new URL('../../build-dev/peers', import.meta.url));
 
-const absent = (name) => ({ name, skipped: `not installed (bench/peers/install.sh ${name})` });
+export const absent = (name) => ({
+  name,
+  skipped: `not installed (bench/peers/install.sh ${name})`,
+});
 const hasPackage = (name) => existsSync(join(INSTALLED, 'node_modules', name));
 
 export async function start(name, program, args, env) {
@@ -40,7 +43,7 @@ export function compile(compiler, name, flags) {
   mkdirSync(INSTALLED, { recursive: true });
   const program = join(INSTALLED, name);
   const source = join(SOURCES, `${name}.cc`);
-  execFileSync(compiler, ['-std=c++20', ...flags, source, '-o', program], { stdio: 'inherit' });
+  execFileSync(compiler, ['-std=c++20', source, ...flags, '-o', program], { stdio: 'inherit' });
   return program;
 }
 
