@@ -8,15 +8,24 @@ const preload = process.env.OFFLOAD_TEST_PRELOAD;
 // Processes take turns on a GPU, and a kernel that spins uses up the whole of its turn.
 const MOST_WORKERS = process.env.OFFLOAD_TEST_GPU === '1' ? 4 : Infinity;
 
+// These need the real NVRTC, so they run only when they are asked for.
+const withNvrtc =
+  process.env.OFFLOAD_TEST_ENGINE === 'ptx' || process.argv.some((word) => word.includes('.nvrtc'));
+
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
     exclude: [
       'test/install/**',
       ...(process.env.OFFLOAD_TEST_VENDOR ? [] : ['test/cuda/vendor/**']),
+      ...(withNvrtc ? [] : ['**/*.nvrtc.test.js']),
       ...(onAmdStandIn ? [] : ['test/hsa/vendor/**']),
     ],
-    globalSetup: 'test/support/private-cache.js',
+    globalSetup: [
+      'test/support/private-cache.js',
+      ...(withNvrtc ? [] : ['test/support/skipped.js']),
+    ],
+    setupFiles: 'test/support/engine.js',
     env: preload ? { LD_PRELOAD: preload } : {},
     maxWorkers: Math.min(availableParallelism(), MOST_WORKERS),
     testTimeout: 60_000,

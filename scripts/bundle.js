@@ -1,6 +1,6 @@
 // Joins the modules in dist/ into one, which Node imports several times faster.
 // It is CommonJS, which can be loaded at once from anywhere: see lib/entry/load.ts.
-import { chmodSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { build } from 'rolldown';
 import { compilerRelease } from './compiler-release.js';
@@ -41,10 +41,17 @@ const { output } = await build({
     comments: false,
   },
 });
+// The translator shares no file with the rest, so that its worker loads neither runtime nor addon.
+if (existsSync('lib/ptx/translate.ts'))
+  await build({
+    input: 'lib/compiler/cpu/ptx/translator.ts',
+    platform: 'node',
+    output: { file: 'dist/bundle/translator.js', format: 'cjs', strict: true, comments: false },
+  });
 writeFileSync('dist/bundle/package.json', '{ "type": "commonjs" }\n');
 chmodSync('dist/bundle/cli.js', 0o755);
 
 const exportsOf = (entry) => output.find(({ fileName }) => fileName === `${entry}.js`).exports;
 await writeEntry('index', exportsOf('index'), 'index.js');
 await writeEntry('profile', exportsOf('profile'), 'profile/index.js');
-writeTraced(['index', 'profile', 'requested']);
+writeTraced(['index', 'profile', 'requested', 'translator']);

@@ -1,12 +1,14 @@
 // The compiler's entry point. A Builder gets the image of one module for each device, by choosing a
 // precompiled one or by compiling. It remembers them, so a device that restarts compiles nothing.
-import { hasCode, toOffloadError } from '../base/errors.js';
+import { hasCode, OffloadError, toOffloadError } from '../base/errors.js';
 import type { Steps } from '../base/task.js';
-import { chooseImage, findImage } from '../images/choose.js';
+import { chooseImage, findImage, findPtx } from '../images/choose.js';
 import type { Image, Target } from '../images/image.js';
 import { CompilerFailure } from './compiler-failure.js';
 import type { Source } from './compiler.js';
 import { compilerFor, keyOfTarget } from './compilers.js';
+import { requiredEngine } from './cpu/engine.js';
+import { translateImage } from './cpu/ptx/image.js';
 import { digestOfHeaders } from './source/headers.js';
 import type { ModuleSpec } from './source/module-spec.js';
 
@@ -41,12 +43,26 @@ export class Builder {
   /** Gets the image for a module's first load, leaving out each instance that does not compile. */
   *firstImage(target: Target, instances: readonly string[]): Steps<Image> {
     const source = this.sourceFor(target);
-    if (source === undefined) return chooseImage(this.#spec.images ?? [], target, this.#spec.label);
+    if (source === undefined) return yield* withPublicErrors(this.#precompiled(target));
     return yield* withPublicErrors(this.#compileValidInstances(target, source, instances));
   }
 
   compile(target: Target, source: Source, instances: readonly string[]): Steps<Image> {
     return withPublicErrors(this.#compile(target, source, instances));
+  }
+
+  *#precompiled(target: Target): Steps<Image> {
+    const { images = [], label } = this.#spec;
+    const mayTranslate = target.kind === 'cpu' && !findImage(images, target, label);
+    const ptx = mayTranslate ? findPtx(images, target, label) : undefined;
+    if (ptx === undefined) return chooseImage(images, target, label);
+    if (requiredEngine() === 'cxx') throw needsPtxEngine(label);
+    const key = keyOfTarget(target);
+    const known = this.#results.get(key);
+    if (known && 'image' in known) return known.image;
+    const image = yield* translateImage(ptx, target, label);
+    this.#results.set(key, { image });
+    return image;
   }
 
   *#compileValidInstances(
@@ -95,6 +111,14 @@ export class Builder {
       throw error;
     }
   }
+}
+
+function needsPtxEngine(label: string): OffloadError {
+  return new OffloadError(
+    'ERR_INVALID_IMAGE',
+    `${label} has only PTX for the CPU device, but OFFLOAD_CPU_ENGINE is "cxx". Unset it, or ` +
+      'register the source.',
+  );
 }
 
 function* withPublicErrors<T>(steps: Steps<T>): Steps<T> {

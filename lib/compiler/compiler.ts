@@ -19,6 +19,8 @@ export interface Compiled extends Image {
   readonly dependencies: readonly string[];
   /** This is set if `dependencies` may be incomplete, or the compiler changed meanwhile. */
   readonly uncacheable?: boolean;
+  /** What to tell the user of a source that did compile. */
+  readonly warning?: string;
 }
 
 /** A compiler for one target. Compilers know nothing of the cache, which wraps them. */

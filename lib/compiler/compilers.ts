@@ -1,46 +1,27 @@
 // The compiler of each kind of device.
-import { hasCode, OffloadError } from '../base/errors.js';
-import type { Steps } from '../base/task.js';
+import { OffloadError } from '../base/errors.js';
 import type { Target } from '../images/image.js';
 import { hsaCompiler } from './amd/compiler.js';
 import { cached } from './cache/cache.js';
-import type { Compiled, Compiler, Source } from './compiler.js';
-import { cpuCompiler } from './cpu/cxx/compiler.js';
+import type { Compiler } from './compiler.js';
+import { cpuCompiler } from './cpu/compiler.js';
 import { cudaCompiler } from './nvidia/compiler.js';
-import { compileAroundNameConflicts } from './source/name-conflicts.js';
-import { explainUtf16Header } from './source/source-file.js';
+import { withErrorRecovery } from './source/recovery.js';
 
 const COMPILERS: Partial<Record<string, (target: Target) => Compiler>> = {
   cpu: cpuCompiler,
-  cuda: cudaCompiler,
-  hsa: hsaCompiler,
+  cuda: (target) => withErrorRecovery(cudaCompiler(target), target),
+  hsa: (target) => withErrorRecovery(hsaCompiler(target), target),
 };
 
 const byDevice = new Map<string, Compiler>();
 
 export const keyOfTarget = ({ kind, architecture }: Target): string => `${kind} ${architecture}`;
 
-/** Wraps a compiler in the retries and explanations that every kind of device has for a failure. */
-function withErrorRecovery(compiler: Compiler, target: Target): Compiler {
-  return {
-    get identity(): string {
-      return compiler.identity;
-    },
-    *compile(source, instances): Steps<Compiled> {
-      const compile = (edited: Source): Steps<Compiled> => compiler.compile(edited, instances);
-      try {
-        return yield* compileAroundNameConflicts(source, target, compile);
-      } catch (error) {
-        throw hasCode(error, 'ERR_COMPILE') ? explainUtf16Header(error, source.fileName) : error;
-      }
-    },
-  };
-}
-
 /** Makes a compiler that bypasses the disk cache. */
 export function createCompiler(target: Target): Compiler {
   const create = COMPILERS[target.kind];
-  if (create) return withErrorRecovery(create(target), target);
+  if (create) return create(target);
   throw new OffloadError('ERR_NO_COMPILER', `There is no compiler for ${target.kind} devices.`);
 }
 

@@ -47,7 +47,8 @@ export function candidatesIn(
 function inspectEntry(entry: BundleEntry, target: Target, label: string): Candidate {
   const { bytes, kind, architecture, manifest } = entry;
   const named = { bytes, description: `code for ${architecture}` };
-  if (kind !== target.kind) return named;
+  const isPtxForCpu = target.kind === 'cpu' && architecture.startsWith('compute_');
+  if (kind !== target.kind && !isPtxForCpu) return named;
   if (kind === 'cpu') return { ...named, cpu: entry };
   const { nvidia, amd } = inspect(bytes, target, label);
   return {

@@ -29,6 +29,28 @@ export function findImage(
   return bestOf(candidatesIn(images, target, label), target);
 }
 
+/** PTX with what is known of its kernels, which the CPU device can translate. */
+export interface PtxImage {
+  readonly text: string;
+  readonly manifest: Manifest;
+}
+
+/** PTX for a later architecture may take branches that use what the CPU device lacks. */
+export const CPU_SM = 80;
+
+/** Picks the PTX that is nearest to the CPU device's architecture. */
+export function findPtx(
+  images: readonly Uint8Array[],
+  target: Target,
+  label: string,
+): PtxImage | undefined {
+  return candidatesIn(images, target, label)
+    .flatMap(({ nvidia }) => nvidia?.codes ?? [])
+    .sort((a, b) => Math.abs(a.sm - CPU_SM) - Math.abs(b.sm - CPU_SM) || b.sm - a.sm)
+    .flatMap(({ text, manifest }) => (text !== undefined && manifest ? { text, manifest } : []))
+    .at(0);
+}
+
 function adviceForBundle({ kind, architecture }: Target): string {
   return (
     `It has nothing for this ${architecture} ${kind === 'cpu' ? 'CPU ' : ''}device. Build it again ` +
@@ -39,8 +61,8 @@ function adviceForBundle({ kind, architecture }: Target): string {
 function adviceForImage({ kind, architecture }: Target): string {
   if (kind === 'cpu') {
     return (
-      'The CPU device needs CUDA C++ source, or a bundle from "gpu-offload build": register that, ' +
-      'alone or as one of the images.'
+      'The CPU device needs CUDA C++ source, PTX that is not compressed, or a bundle from ' +
+      '"gpu-offload build": register that, alone or as one of the images.'
     );
   }
   const command = kind === 'cuda' ? 'nvcc -cubin -arch' : 'hipcc --genco --offload-arch';

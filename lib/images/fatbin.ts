@@ -33,11 +33,13 @@ export function readFatbin(bytes: Uint8Array, label: string): NvidiaCode[] {
     const form = FORMS[file.u16(at)];
     const flags = file.u32(at + 40);
     if (form !== undefined) {
+      const contents = flags & Flag.compressed ? undefined : readEntry(form, payload, label);
       codes.push({
         form,
         sm: file.u32(at + 28),
         suffix: flags & Flag.specific ? 'a' : flags & Flag.family ? 'f' : '',
-        manifest: flags & Flag.compressed ? undefined : readEntry(form, payload, label).manifest,
+        manifest: contents?.manifest,
+        text: contents?.text,
       });
     }
     at += entryHeaderSize + payload.length;

@@ -41,17 +41,27 @@ export interface KernelEntry {
   readonly symbol: string;
   /** These are absent in a bare image, such as a cubin, whose user gives them as `params`. */
   readonly parameters?: readonly Parameter[];
+  /** Code that was translated from PTX also has the kernel's symbol there. */
+  readonly ptxSymbol?: string;
+  /** Where translated code expects each argument. It stands in for absent `parameters`. */
+  readonly layout?: readonly { readonly offset: number; readonly size: number }[];
   /** How the CPU device runs its threads, and why. */
   readonly path?: { readonly name: string; readonly reason: string };
   /** Why it cannot be launched. The module's other kernels are unaffected. */
   readonly refusal?: { readonly code: string; readonly message: string };
 }
 
+export type VariableEntry = Pick<KernelEntry, 'name' | 'symbol' | 'ptxSymbol'>;
+
 /** What an image holds. Bundles store it as JSON, so its fields and their meanings must last. */
 export interface Manifest {
   readonly kernels: readonly KernelEntry[];
   /** The user's `__device__` and `__constant__` variables, by source name with namespaces. */
-  readonly variables: readonly { readonly name: string; readonly symbol: string }[];
+  readonly variables: readonly VariableEntry[];
+  /** CPU code has this if it was translated from PTX. */
+  readonly engine?: 'ptx';
+  /** Other CPU code has this if the PTX engine was tried first. It says why that would not do. */
+  readonly fallback?: string;
 }
 
 export interface Image {

@@ -10,6 +10,8 @@ export interface NvidiaCode {
   readonly suffix: '' | 'a' | 'f';
   /** Absent if the code is compressed. */
   readonly manifest: Manifest | undefined;
+  /** The text of PTX that is not compressed. */
+  readonly text?: string;
 }
 
 export function describeCode({ form, sm, suffix }: NvidiaCode): string {

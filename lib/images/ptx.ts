@@ -27,13 +27,16 @@ export function ptxText(bytes: Uint8Array): string {
 
 /** Refuses text that is plainly incomplete. Its syntax is for the driver to judge. */
 export function readPtx(text: string, label: string): NvidiaCode {
-  if (text.includes('\0')) throw damagedImage(label, 'its PTX has a NUL byte in the middle');
-  const code = text.replace(STRING_OR_COMMENT, (match) => (match.startsWith('"') ? '""' : ' '));
+  const damaged = (where: string, at: number, why: string): OffloadError =>
+    damagedImage(label, `its PTX ${why}, at line ${String(lineAt(where, at))}`);
+  if (text.includes('\0')) throw damaged(text, text.indexOf('\0'), 'has a NUL byte in the middle');
+  const code = text.replace(STRING_OR_COMMENT, blanked);
   const target = /^\s*\.version\s+\d+\.\d+\s+\.target\s[^.]*?\b(?:sm|compute)_(\d+)([af]?)/.exec(
     code,
   );
-  if (target === null) throw damagedImage(label, 'its PTX has no .version and .target');
-  if (!isComplete(code)) throw damagedImage(label, 'its PTX stops in the middle of a statement');
+  if (target === null) throw damaged(code, code.search(/\S|$/), 'has no .version and .target');
+  const flaw = findFlaw(code);
+  if (flaw) throw damaged(code, flaw.at, flaw.why);
   if (/\.address_size\s+32\b/.test(code)) {
     throw new OffloadError('ERR_INVALID_IMAGE', `${label} is 32-bit PTX. Build it for 64 bits.`);
   }
@@ -43,16 +46,29 @@ export function readPtx(text: string, label: string): NvidiaCode {
     sm: Number(target[1]),
     suffix: target[2] as NvidiaCode['suffix'],
     manifest: manifestOf(names(ENTRY), names(VARIABLE)),
+    text,
   };
 }
 
-function isComplete(code: string): boolean {
-  let depth = 0;
-  for (const [brace] of code.matchAll(/[{}]/g)) {
-    depth += brace === '{' ? 1 : -1;
-    if (depth < 0) return false;
+/** Empties a string or a comment. Every line keeps its number. */
+function blanked(stringOrComment: string): string {
+  if (stringOrComment.startsWith('"')) return '""';
+  return stringOrComment.startsWith('//') ? ' ' : stringOrComment.replace(/[^\n]+/g, ' ');
+}
+
+const lineAt = (text: string, at: number): number => text.slice(0, at).split('\n').length;
+
+function findFlaw(code: string): { at: number; why: string } | undefined {
+  const open: number[] = [];
+  for (const { 0: brace, index } of code.matchAll(/[{}]/g)) {
+    if (brace === '{') open.push(index);
+    else if (open.pop() === undefined) return { at: index, why: 'has a } that closes nothing' };
   }
   // Only a `.file` directive needs neither a semicolon nor a block.
   const tail = code.slice(Math.max(code.lastIndexOf(';'), code.lastIndexOf('}')) + 1);
-  return depth === 0 && tail.replace(/\.file\s+\d+\s+""[ \t,\d]*/g, '').trim() === '';
+  const isWhole = tail.replace(/\.file\s+\d+\s+""[ \t,\d]*/g, '').trim() === '';
+  if (open.length === 0 && isWhole) return undefined;
+  const what = open.length === 0 ? 'a statement' : `the { of line ${String(lineAt(code, open[0]))}`;
+  const where = open.length === 0 ? 'in the middle of' : 'before it closes';
+  return { at: code.trimEnd().length, why: `stops ${where} ${what}` };
 }

@@ -21,14 +21,14 @@ export function findKernel(manifests: readonly Manifest[], name: string): FoundK
   for (const [slot, { kernels }] of manifests.entries()) {
     const entry =
       kernels.find((each) => isSameName(each.name, name)) ??
-      kernels.find((each) => each.symbol === name);
+      kernels.find((each) => (each.ptxSymbol ?? each.symbol) === name);
     if (entry !== undefined) return { entry, slot };
   }
   return undefined;
 }
 
 export function variableSymbol({ variables }: Manifest, name: string): string | undefined {
-  return variables.find((variable) => isSameName(variable.name, name))?.symbol;
+  return variables.find((each) => isSameName(each.name, name) || each.ptxSymbol === name)?.symbol;
 }
 
 function hintFor(what: 'kernel' | 'variable', name: string): string {

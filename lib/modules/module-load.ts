@@ -231,19 +231,20 @@ export class ModuleLoad {
     const { entry, slot } = found ?? { entry: { name, symbol: name }, slot: 0 };
     if (entry.refusal) throw new OffloadError(entry.refusal.code, entry.refusal.message);
     try {
-      const { symbol, parameters } = entry;
+      const { symbol, parameters, layout } = entry;
       const info = yield* resultOf(
         nativeModules.findFunction(...this.#key, slot, symbol, !parameters),
       );
-      this.#functions.set(name, { entry, info });
+      this.#functions.set(name, { entry, info: layout ? { ...info, parameters: layout } : info });
     } catch (error) {
       throw hasCode(error, 'ERR_SYMBOL_NOT_FOUND') ? notFound() : error;
     }
   }
 }
 
-function logPaths(label: string, { kernels }: Manifest): void {
+function logPaths(label: string, { kernels, fallback }: Manifest): void {
   const log = process.getBuiltinModule('node:util').debuglog('gpu-offload');
+  if (fallback !== undefined) log('%s takes the cxx engine: %s', label, fallback);
   for (const { name, path } of kernels) {
     if (path) log('kernel %s of %s takes the path "%s": %s', name, label, path.name, path.reason);
   }

@@ -103,9 +103,9 @@ describe('a foreign image', () => {
     expect(findImage([bytes], gpu(architecture), 'sample')).toBeUndefined();
   });
 
-  test('is any image, to the CPU device', () => {
+  test('is any cubin, to the CPU device', () => {
     const cpu = { kind: 'cpu', architecture: 'x86_64' };
-    expect(() => chooseImage(IMAGES.map(sample), cpu, 'sample')).toThrow(
+    expect(() => chooseImage([sample('sm_80.cubin')], cpu, 'sample')).toThrow(
       invalidImage(/CPU device needs CUDA C\+\+ source/),
     );
   });

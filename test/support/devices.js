@@ -6,13 +6,19 @@ import { calls, reset, standInEnv, violations } from '../drivers/cuda-stand-in.j
 
 export const onRealGpus = process.env.OFFLOAD_TEST_GPU === '1';
 
-if (!onRealGpus)
+/** The real NVRTC then takes the place of the stand-in, so only the CPU device runs kernels. */
+export const withRealNvrtc = process.env.OFFLOAD_TEST_NVRTC !== undefined;
+
+if (!onRealGpus) {
   Object.assign(process.env, standInEnv, { OFFLOAD_HSA_LIBRARY: '/nowhere/rocr.so' });
+  if (withRealNvrtc) process.env.OFFLOAD_NVRTC_LIBRARY = process.env.OFFLOAD_TEST_NVRTC;
+}
 process.env.OFFLOAD_CPU_DEVICES = '2';
 delete process.env.OFFLOAD_DEVICE;
 
 function devicesUnderTest() {
-  if (!onRealGpus) return [getDevice('cpu'), getDevice('cuda')];
+  if (!onRealGpus)
+    return withRealNvrtc ? [getDevice('cpu')] : [getDevice('cpu'), getDevice('cuda')];
   getDevice('gpu');
   return getDevices().filter(({ kind }) => kind !== 'cpu');
 }
@@ -68,6 +74,7 @@ export function describeEachDevice(name, body) {
 
 /** For tests that steer the driver. */
 export function describeOnStandIn(name, body) {
+  if (withRealNvrtc) return;
   if (onRealGpus) {
     describe.skip(`${name} (needs the driver stand-in)`, () => {});
     return;

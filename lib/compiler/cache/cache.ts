@@ -3,7 +3,7 @@ import { attempt } from '../../base/attempt.js';
 import { digest } from '../../base/digest.js';
 import type { Steps } from '../../base/task.js';
 import type { Manifest } from '../../images/image.js';
-import type { Compiled, Compiler, Source } from '../compiler.js';
+import type { Compiled, Compiler } from '../compiler.js';
 import { COMPILER_RELEASE } from '../release.js';
 import { type FileState, fileState, isUnchanged, touchedSince } from './files.js';
 import { CacheStore } from './store.js';
@@ -16,6 +16,7 @@ interface Entry {
    * next compile which files to check before it starts.
    */
   readonly manifest?: Manifest;
+  readonly warning?: string;
   readonly bytes: Uint8Array;
 }
 
@@ -25,32 +26,33 @@ export function cached(compiler: Compiler): Compiler {
     get identity(): string {
       return compiler.identity;
     },
-    compile: (source, instances) => compileOrReuse(compiler, source, instances),
+    compile(source, instances): Steps<Compiled> {
+      // Flags may hold relative paths, so the working directory is then part of the key.
+      const hasFlags = Object.keys(source.flags).length > 0;
+      const folder = hasFlags ? attempt(() => process.cwd()) : undefined;
+      const inputs = [compiler.identity, source, instances, folder];
+      return compileOrReuse(inputs, () => compiler.compile(source, instances));
+    },
   };
 }
 
-function* compileOrReuse(
-  compiler: Compiler,
-  source: Source,
-  instances: readonly string[],
+/** `inputs` hold all that decides the result, besides our own code and the files that it reads. */
+export function* compileOrReuse(
+  inputs: readonly unknown[],
+  compile: () => Steps<Compiled>,
 ): Steps<Compiled> {
   const store = CacheStore.open();
-  if (store === undefined) return yield* compiler.compile(source, instances);
+  if (store === undefined) return yield* compile();
 
-  // Flags may hold relative paths, so the working directory is then part of the key.
-  const hasFlags = Object.keys(source.flags).length > 0;
-  const folder = hasFlags ? attempt(() => process.cwd()) : undefined;
-  const key = digest(
-    JSON.stringify([COMPILER_RELEASE, compiler.identity, source, instances, folder]),
-  );
-  const { files = [], manifest, bytes } = attempt(() => decode(store.read(key))) ?? {};
+  const key = digest(JSON.stringify([COMPILER_RELEASE, ...inputs]));
+  const { files = [], manifest, bytes, warning } = attempt(() => decode(store.read(key))) ?? {};
   if (manifest && bytes && attempt(() => files.every(isUnchanged))) {
-    return { bytes, manifest, dependencies: files.map(({ path }) => path) };
+    return { bytes, manifest, warning, dependencies: files.map(({ path }) => path) };
   }
 
   const started = Date.now();
   const before = attempt(() => files.map(({ path }) => fileState(path))) ?? [];
-  const compiled = yield* compiler.compile(source, instances);
+  const compiled = yield* compile();
   if (compiled.uncacheable) return compiled;
   attempt(() => {
     store.write(key, encode(toEntry(compiled, before, started)));
@@ -73,7 +75,7 @@ function toEntry(compiled: Compiled, before: readonly FileState[], started: numb
     return earlier.digest === after.digest && sameStamp;
   };
   return files.every(wasUnchanged)
-    ? { files, manifest: compiled.manifest, bytes: compiled.bytes }
+    ? { files, manifest: compiled.manifest, bytes: compiled.bytes, warning: compiled.warning }
     : { files, bytes: new Uint8Array() };
 }
 

@@ -1,9 +1,10 @@
 // Finds the system's C++ compiler, and runs it.
 import { delimiter, join, resolve } from 'node:path';
+import { digest } from '../../base/digest.js';
 import { OffloadError, toOffloadError } from '../../base/errors.js';
 import { resultOf, type Steps } from '../../base/task.js';
 import { type ProcessRequest, type ProcessResult, runProcess } from '../../native/process.js';
-import { HOST_ARCHITECTURE } from '../../native/processor.js';
+import { HOST_ARCHITECTURE, processorIdentity } from '../../native/processor.js';
 import { CompilerFailure, shortageIn } from '../compiler-failure.js';
 
 const fs = process.getBuiltinModule('node:fs');
@@ -16,6 +17,8 @@ const HOW_TO_INSTALL =
 
 /** A program's path and its first arguments, as from CXX="ccache g++". */
 export type Toolchain = readonly string[];
+
+export type ToolFiles = Pick<ProcessRequest, 'folder' | 'inputs' | 'output'>;
 
 function isProgram(path: string): boolean {
   try {
@@ -83,6 +86,18 @@ export function describeToolchain(toolchain: Toolchain): unknown {
   return [programs, SEARCH_VARIABLES.map((name) => process.env[name])];
 }
 
+let processor: string | undefined;
+
+/**
+ * Changes with all that decides what the C++ compiler makes for this machine. The compiler is
+ * looked for each time, so that installing one or setting CXX takes effect.
+ */
+export function toolchainIdentity(architecture: string): string {
+  processor ??= processorIdentity();
+  const toolchain = describeToolchain(findToolchain() ?? []);
+  return digest(JSON.stringify([architecture, processor, toolchain]));
+}
+
 /** The path of a folder that does not exist yet. */
 export function scratchPath(): string {
   const name = `gpu-offload-${String(process.pid)}-${Math.random().toString(36).slice(2)}`;
@@ -92,7 +107,7 @@ export function scratchPath(): string {
 export function* runToolchain(
   toolchain: Toolchain,
   options: readonly string[],
-  files: Pick<ProcessRequest, 'folder' | 'inputs' | 'output'>,
+  files: ToolFiles,
 ): Steps<ProcessResult> {
   // The log is parsed, so it must be in English.
   const variables = { ...process.env, LC_ALL: 'C', TMPDIR: files.folder };

@@ -1,11 +1,11 @@
 import { registerModule } from 'gpu-offload';
 import { runBlocking } from '../../../dist/base/task.js';
-import { cpuCompiler } from '../../../dist/compiler/cpu/cxx/compiler.js';
+import { cxxCompiler } from '../../../dist/compiler/cpu/cxx/compiler.js';
 import { parseModuleOptions } from '../../../dist/compiler/source/module-spec.js';
 import { writeBundle } from '../../../dist/images/bundle.js';
 
 const target = { kind: 'cpu', architecture: process.arch === 'x64' ? 'x86_64' : 'aarch64' };
-export const compiler = cpuCompiler(target);
+export const compiler = cxxCompiler(target);
 
 /** Compiles what registerModule takes, with no cache and no device. */
 export function compile(options, instances = []) {

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { runBlocking } from '../../../dist/base/task.js';
-import { cpuCompiler } from '../../../dist/compiler/cpu/cxx/compiler.js';
+import { cxxCompiler } from '../../../dist/compiler/cpu/cxx/compiler.js';
 import { formatSignature } from '../../../dist/compiler/signatures/signature.js';
 import { parseModuleOptions } from '../../../dist/compiler/source/module-spec.js';
 import { scratchFolder } from '../../support/scratch.js';
@@ -143,7 +143,7 @@ test.runIf(process.arch === 'x64')('says so when an x64 compiler is to build for
   const folder = scratchFolder();
   writeFileSync(join(folder, 'aarch64-linux-gnu-g++'), '#!/bin/sh\nexec g++ "$@"', { mode: 0o755 });
   vi.stubEnv('PATH', `${folder}:${process.env.PATH}`);
-  const forArm = cpuCompiler({ kind: 'cpu', architecture: 'aarch64' });
+  const forArm = cxxCompiler({ kind: 'cpu', architecture: 'aarch64' });
   const { source } = parseModuleOptions('__global__ void k() {}');
   expect(errorFrom(() => runBlocking(forArm.compile(source, [])))).toMatchObject({
     code: 'ERR_NO_COMPILER',

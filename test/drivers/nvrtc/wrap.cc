@@ -65,7 +65,8 @@ std::string wrapAsCubin(const std::string& bytes, const HostLibrary& library, un
 std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsigned sm) {
   std::string text = ".version 9.0\n.target sm_" + std::to_string(sm) + "\n.address_size 64\n";
   for (const auto& symbol : library.symbols()) {
-    if (symbol.isKernel) text += ".visible .entry " + symbol.name + "() { ret; }\n";
+    // No such instruction exists, so the CPU device refuses this PTX and does not run it as empty.
+    if (symbol.isKernel) text += ".visible .entry " + symbol.name + "() { hostbuild; }\n";
     if (symbol.isVariable) {
       text += ".global .b8 " + symbol.name + "[" + std::to_string(symbol.bytes) + "];\n";
     }

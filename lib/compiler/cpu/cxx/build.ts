@@ -1,12 +1,10 @@
 // Runs the C++ compiler for the second time, to turn the translated text into a shared object.
 import { join } from 'node:path';
-import { OffloadError } from '../../../base/errors.js';
 import type { Steps } from '../../../base/task.js';
-import { openElf } from '../../../images/elf.js';
 import type { Image, Target } from '../../../images/image.js';
 import type { Source } from '../../compiler.js';
-import { dropSymbolVersions } from '../symbol-versions.js';
-import { runToolchain, scratchPath, type Toolchain } from '../toolchain.js';
+import { LINK_OPTIONS, machineOptions, openSharedObject, runForMachine } from '../shared-object.js';
+import { scratchPath, type Toolchain } from '../toolchain.js';
 import { compileError } from './diagnostics.js';
 import { describeKernels } from './manifest.js';
 import type { MissingNames } from './missing-names.js';
@@ -63,35 +61,6 @@ const FAST_MATH = [
   '-fno-trapping-math',
 ];
 
-// The start files are left out. With a user's -ffast-math, they would make the thread that loads
-// the module flush denormals to zero.
-const LINK_OPTIONS = ['-shared', '-nostdlib', '-Wl,-z,defs', '-lm', '-lgcc', '-lc'];
-
-const ARM_NATIVE = '-mcpu=native';
-/** A cross compiler says this, and so does a compiler that does not know this processor. */
-const REFUSES_NATIVE = /\bnative\b.*-mcpu|-mcpu=.*\bnative\b/;
-
-function machineOptions({ architecture, aheadOfTime, features = [] }: Target): string[] {
-  if (architecture === 'aarch64') return [aheadOfTime ? '-march=armv8-a' : ARM_NATIVE];
-  if (architecture !== 'x86_64') return [];
-  return aheadOfTime
-    ? ['-march=x86-64', ...features.map((name) => `-m${name}`)]
-    : ['-march=native'];
-}
-
-const ELF_MACHINES: Partial<Record<string, number>> = { x86_64: 62, aarch64: 183 };
-
-/**
- * Given code for another processor, the dynamic loader would only say that there is no such file.
- */
-function checkMachine(machine: number, { architecture }: Target, toolchain: Toolchain): void {
-  if (machine === (ELF_MACHINES[architecture] ?? machine)) return;
-  throw new OffloadError(
-    'ERR_NO_COMPILER',
-    `${toolchain.join(' ')} builds for another processor. Set CXX to a compiler for ${architecture}.`,
-  );
-}
-
 /** The preprocessor has already applied the user's macros, and they must not reach the prelude. */
 function withoutMacros(flags: readonly string[]): string[] {
   const takesNext = /^-(?:D|U|include|imacros)$/;
@@ -133,20 +102,14 @@ export function* build(
   ];
   const inputs = [{ name: 'module.cc', bytes: Buffer.from(translation.text) }];
   const files = { folder, inputs, output: 'module.so' };
-  let result = yield* runToolchain(toolchain, options, files);
-  if (options.includes(ARM_NATIVE) && REFUSES_NATIVE.test(result.log)) {
-    const generic = options.filter((option) => option !== ARM_NATIVE);
-    result = yield* runToolchain(toolchain, generic, files);
-  }
+  const result = yield* runForMachine(toolchain, options, files);
   if (result.output.length === 0) {
     if (missing.learnFrom(result.log)) return undefined;
     throw compileError(source, result, folder);
   }
 
   const bytes = result.output;
-  const elf = openElf(bytes, source.fileName);
-  checkMachine(elf.machine, target, toolchain);
-  if (target.aheadOfTime) dropSymbolVersions(elf);
+  const elf = openSharedObject(bytes, source.fileName, target, toolchain);
   const kernels = yield* describeKernels(elf, translation.kernels);
   return { bytes, manifest: { kernels, variables: translation.variables } };
 }

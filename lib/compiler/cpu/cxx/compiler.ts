@@ -1,25 +1,18 @@
-// The compiler for the CPU device. It translates CUDA C++ to plain C++, and builds that with the
+// The CPU device's cxx engine. It translates CUDA C++ to plain C++, and builds that with the
 // system's g++ or clang++ and the headers in prelude/.
-import { digest } from '../../../base/digest.js';
 import type { Steps } from '../../../base/task.js';
 import type { Target } from '../../../images/image.js';
-import { processorIdentity } from '../../../native/processor.js';
 import type { Compiled, Compiler } from '../../compiler.js';
-import { describeToolchain, findToolchain, requireToolchain } from '../toolchain.js';
+import { requireToolchain, toolchainIdentity } from '../toolchain.js';
 import { build } from './build.js';
 import { MissingNames } from './missing-names.js';
 import { preprocess } from './preprocess.js';
 import { translate } from './translate.js';
 
-let processor: string | undefined;
-
-export function cpuCompiler(target: Target): Compiler {
+export function cxxCompiler(target: Target): Compiler {
   return {
-    // The compiler is looked for each time, so that installing one or setting CXX takes effect.
     get identity(): string {
-      processor ??= processorIdentity();
-      const toolchain = describeToolchain(findToolchain() ?? []);
-      return digest(JSON.stringify([target.architecture, processor, toolchain]));
+      return toolchainIdentity(target.architecture);
     },
     *compile(source, instances): Steps<Compiled> {
       const toolchain = requireToolchain(target.architecture);

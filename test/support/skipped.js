@@ -1,0 +1,7 @@
+// Vitest's global set-up for a run with no NVIDIA compiler. It ends by saying what that left out.
+export function teardown() {
+  console.log(
+    'Skipped, since they need NVRTC: the *.nvrtc.test.js files, and the tests of behaviour on ' +
+      'the PTX engine. "npm run test:ptx" installs it and runs them.\n',
+  );
+}
