@@ -81,7 +81,7 @@ function cmakeJs(command, folder, ...args) {
 }
 
 export function buildStandIns() {
-  const inputs = ['test/drivers', 'native', 'CMakeLists.txt'];
+  const inputs = ['test/drivers', 'CMakeLists.txt', ...ADDON_INPUTS];
   whenChanged('the driver stand-ins', { inputs, output: 'build-dev/CMakeCache.txt' }, () => {
     cmakeJs('build', 'build-dev');
   });

@@ -1,5 +1,9 @@
 // Tests against the vendors' real libraries, with no GPU: test-vendor.js [nvidia|amd] [file...]
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { compilers, prefixes } from '../test/cuda/vendor/prefixes.js';
+import { standInEnv } from '../test/drivers/cuda-stand-in.js';
 import { amdStandInEnv, rocm, writeTopology } from '../test/drivers/hsa-stand-in.js';
 import { install } from './conda.js';
 import { run } from './project.js';
@@ -9,14 +13,34 @@ const ON_AMD = ['hsa', 'arrays', 'device', 'memory', 'mapping', 'tools', 'thread
   .concat(['kernel-suite', 'launch', 'modules', 'compiler/saved-files'])
   .map((path) => `test/${path}`);
 
+// The tests that depend on a kernel's code or its arguments.
+const ON_REAL_PTX = ['kernel-suite', 'launch', 'modules', 'ptx', 'cuda/launches', 'cuda/faults']
+  .concat(['drivers/real-ptx'])
+  .map((path) => `test/${path}`);
+
 const build = (...targets) => run(process.execPath, ['scripts/build.js', ...targets]);
 const test = (files, env) => run('vitest', ['run', ...files], { env: { ...process.env, ...env } });
+
+/** The real NVRTC compiles for the CUDA backend, and the driver stand-in runs what it made. */
+function testRealPtx(files) {
+  const cache = mkdtempSync(join(tmpdir(), 'offload-stand-in-ptx-'));
+  process.on('exit', () => rmSync(cache, { recursive: true, force: true }));
+  const env = {
+    ...process.env,
+    ...standInEnv,
+    OFFLOAD_NVRTC_LIBRARY: compilers[0].library,
+    STAND_IN_PTX_CACHE: cache,
+  };
+  const chosen = files.length > 0 ? ['--passWithNoTests', ...files] : ON_REAL_PTX;
+  run(process.execPath, ['scripts/test-gpu.js', ...chosen], { env });
+}
 
 const vendors = {
   nvidia(files) {
     Object.values(prefixes).forEach(install);
     const libraries = compilers.map(({ library }) => library).join(':');
     test(files, { OFFLOAD_TEST_VENDOR: '1', STAND_IN_REAL_NVRTC: libraries });
+    testRealPtx(files);
   },
   amd(files) {
     install(rocm);

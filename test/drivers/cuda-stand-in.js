@@ -7,9 +7,12 @@ export { makeImage } from './make-image.js';
 
 const built = (name) => fileURLToPath(new URL(`../../build-dev/drivers/${name}`, import.meta.url));
 
+/** Whether the driver also runs real PTX. The NVRTC that the environment names is then kept. */
+export const standInRunsPtx = process.env.STAND_IN_PTX_CACHE !== undefined;
+
 export const standInEnv = Object.freeze({
   OFFLOAD_CUDA_LIBRARY: built('libcuda.so.1'),
-  OFFLOAD_NVRTC_LIBRARY: built('libnvrtc.so'),
+  OFFLOAD_NVRTC_LIBRARY: standInRunsPtx ? process.env.OFFLOAD_NVRTC_LIBRARY : built('libnvrtc.so'),
 });
 
 /** Whether OFFLOAD_CUDA_LIBRARY names the stand-in. If so, this selects its NVRTC too. */

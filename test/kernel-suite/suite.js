@@ -1,7 +1,7 @@
 // Runs the kernels of a file on each device, and on the CPU device in each way that it can be built.
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, vi } from 'vitest';
-import { describeEachDevice, onRealGpus } from '../support/devices.js';
+import { describeEachDevice, isFullCuda } from '../support/devices.js';
 import { registerModule } from 'gpu-offload';
 
 const hasClang = spawnSync('clang++', ['--version']).status === 0;
@@ -16,13 +16,13 @@ function describeModule(device, options, body) {
 
 /**
  * `body` gets `run(kernel, shape, ...arguments)`. `standIn: false` is for files that need more of
- * CUDA than the driver stand-in or an AMD GPU has, and `fibers: false` for those that are not about fibers.
+ * CUDA than the stand-in NVRTC or an AMD GPU has, and `fibers: false` for those that are not about fibers.
  */
 export function describeKernels(name, body, { standIn = true, fibers = true } = {}) {
   const file = new URL(name, import.meta.url);
   describeEachDevice(name, (device) => {
     if (device.kind !== 'cpu') {
-      const canRun = standIn || (onRealGpus && device.kind === 'cuda');
+      const canRun = standIn || isFullCuda(device);
       const title = canRun ? 'built for a GPU' : 'needs more of CUDA than this device has';
       describe.runIf(canRun)(title, () => describeModule(device, { file }, body));
       return;

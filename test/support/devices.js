@@ -2,7 +2,7 @@
 // OFFLOAD_TEST_GPU=1, every real GPU. Import it before anything asks for a device.
 import { afterEach, describe, expect } from 'vitest';
 import { getDevice, getDevices } from 'gpu-offload';
-import { calls, reset, standInEnv, violations } from '../drivers/cuda-stand-in.js';
+import { calls, reset, standInEnv, standInRunsPtx, violations } from '../drivers/cuda-stand-in.js';
 
 export const onRealGpus = process.env.OFFLOAD_TEST_GPU === '1';
 
@@ -16,7 +16,12 @@ if (!onRealGpus) {
 process.env.OFFLOAD_CPU_DEVICES = '2';
 delete process.env.OFFLOAD_DEVICE;
 
+/** Whether this is a CUDA device that runs any PTX, and so all of CUDA that a test may need. */
+export const isFullCuda = (device) => device.kind === 'cuda' && (onRealGpus || standInRunsPtx);
+
 function devicesUnderTest() {
+  // The run with the stand-in NVRTC has covered the CPU device.
+  if (standInRunsPtx) return [getDevice('cuda')];
   if (!onRealGpus)
     return withRealNvrtc ? [getDevice('cpu')] : [getDevice('cpu'), getDevice('cuda')];
   getDevice('gpu');

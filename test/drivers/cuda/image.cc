@@ -1,7 +1,9 @@
 #include "cuda/image.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <regex>
 
 #include "cuda/monitor.h"
 #include "host-image.h"
@@ -9,7 +11,9 @@
 namespace stand_in {
 namespace {
 
-constexpr char kForeign[] = "The stand-in runs only images from its own NVRTC.";
+// ptxas keeps the PTX that it assembled here when it makes line information, with a NUL after each
+// line, and without comments and .loc directives.
+constexpr char kPtxSection[] = ".nv_debug_ptx_txt";
 
 template <class T>
 T field(const char* image, size_t offset) {
@@ -18,34 +22,42 @@ T field(const char* image, size_t offset) {
   return value;
 }
 
-std::string fromCubin(const char* image, unsigned sm) {
+Unwrapped fromCubin(const char* image, unsigned sm) {
   const auto header = field<Elf64_Ehdr>(image, 0);
-  const unsigned built = header.e_flags >> 8 & 0xff;
+  const unsigned built = header.e_flags >> (header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8) & 0xff;
   if (built / 10 != sm / 10 || built > sm) throw BadImage{kNoBinaryForGpu, ""};
-  std::string library = sectionOf(image, kLibrarySection);
-  if (library.empty()) throw BadImage{kInvalidImage, kForeign};
-  return library;
+  if (std::string library = sectionOf(image, kLibrarySection); !library.empty()) {
+    return {false, library};
+  }
+  std::string text = sectionOf(image, kPtxSection);
+  if (text.empty()) {
+    throw BadImage{kInvalidImage, "The stand-in runs a real cubin only if it has -lineinfo."};
+  }
+  std::replace(text.begin(), text.end(), '\0', '\n');
+  return {true, text};
 }
 
-std::string fromPtx(const char* text, unsigned sm) {
+void checkHeader(const char* text, unsigned sm) {
+  static const std::regex header(R"(\.version\s+([\d.]+)\s+\.target\s+sm_(\d+))");
+  std::cmatch match;
+  if (!std::regex_search(text, match, header)) throw BadImage{kInvalidPtx, "Missing .version"};
+  if (std::stod(match.str(1)) > 9) throw BadImage{kUnsupportedPtxVersion, "Unsupported .version"};
+  if (std::stoul(match.str(2)) > sm) throw BadImage{kNoBinaryForGpu, ""};
+}
+
+Unwrapped fromPtx(const char* text, unsigned sm) {
+  checkHeader(text, sm);
   const char* digits = std::strstr(text, kLibraryComment);
-  if (digits == nullptr) throw BadImage{kInvalidPtx, kForeign};
-  char* rest = nullptr;
-  if (std::strtod(text + std::strlen(".version"), &rest) > 9) {
-    throw BadImage{kUnsupportedPtxVersion, "Unsupported .version"};
-  }
-  if (std::strtoul(rest + std::strlen("\n.target sm_"), nullptr, 10) > sm) {
-    throw BadImage{kNoBinaryForGpu, ""};
-  }
+  if (digits == nullptr) return {true, text};
   const auto value = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
   std::string library;
   for (digits += std::strlen(kLibraryComment); *digits >= '0'; digits += 2) {
     library += static_cast<char>(value(digits[0]) * 16 + value(digits[1]));
   }
-  return library;
+  return {false, library};
 }
 
-std::string fromFatbin(const char* image, unsigned sm) {
+Unwrapped fromFatbin(const char* image, unsigned sm) {
   const char* entry = image + field<uint16_t>(image, 6);
   for (const char* end = entry + field<uint64_t>(image, 8); entry < end;) {
     const char* code = entry + field<uint32_t>(entry, 4);
@@ -63,7 +75,7 @@ std::string fromFatbin(const char* image, unsigned sm) {
 
 }  // namespace
 
-std::string unwrapImage(const char* image, unsigned sm) {
+Unwrapped unwrapImage(const char* image, unsigned sm) {
   if (std::strncmp(image, ELFMAG, SELFMAG) == 0) return fromCubin(image, sm);
   if (std::strncmp(image, "\x50\xed\x55\xba", 4) == 0) return fromFatbin(image, sm);
   return fromPtx(image, sm);

@@ -9,8 +9,12 @@ struct BadImage {
   std::string log;
 };
 
-// The host library inside a cubin, PTX or fatbin of the stand-in NVRTC's. Like the driver, it is
-// given no length. Throws BadImage.
-std::string unwrapImage(const char* image, unsigned sm);
+struct Unwrapped {
+  bool isPtx;  // or else a host library, from the stand-in NVRTC
+  std::string bytes;
+};
+
+// The code inside a cubin, PTX or fatbin. Like the driver, it is given no length. Throws BadImage.
+Unwrapped unwrapImage(const char* image, unsigned sm);
 
 }  // namespace stand_in

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cuda/arena.h"
+#include "cuda/code.h"
 #include "cuda/image.h"
 #include "cuda/memory.h"
 #include "cuda/parameters.h"
@@ -16,43 +17,44 @@ namespace {
 
 struct Module : Object {
   static constexpr const char* kKind = "module";
-  Module(Gpu& gpu, const std::string& bytes) : Object(kKind, gpu), library(bytes) {}
+  Module(Gpu& gpu, std::unique_ptr<Code> code) : Object(kKind, gpu), code(std::move(code)) {}
 
-  const HostLibrary::Symbol& symbol(const char* name, bool HostLibrary::Symbol::*is) const {
-    for (const auto& symbol : library.symbols()) {
-      if (symbol.*is && symbol.name == name) return symbol;
-    }
-    throw Refusal{kNotFound};
-  }
-
-  // A kernel's __shared__ variables have its name in theirs.
-  unsigned sharedBytesOf(const std::string& kernel) const {
-    const std::string prefix =
-        "_ZZ" + (kernel[0] == '_' ? kernel.substr(2) : std::to_string(kernel.size()) + kernel);
-    unsigned bytes = 0;
-    for (const auto& symbol : library.symbols()) {
-      if (symbol.isShared && symbol.name.rfind(prefix + "E", 0) == 0) bytes += symbol.bytes;
-    }
-    return bytes;
-  }
-
-  const HostLibrary library;
+  const std::unique_ptr<Code> code;
+  const std::vector<Code::Variable> variables = code->variables();
   std::set<std::string> loadedKernels;
   std::vector<uintptr_t> parts;  // the handles of its functions and variables
 };
 
 struct Function : Object {
   static constexpr const char* kKind = "function";
-  Function(const std::shared_ptr<Module>& module, const Entry& entry, unsigned staticBytes)
-      : Object(kKind, module->gpu), module(module), entry(entry), staticBytes(staticBytes) {}
+  Function(const std::shared_ptr<Module>& module, KernelCode code)
+      : Object(kKind, module->gpu), module(module), code(std::move(code)) {}
 
   const std::shared_ptr<Module> module;
-  const Entry& entry;
-  const unsigned staticBytes;
+  const KernelCode code;
   const std::vector<size_t> offsets =
-      parameterOffsets(gpu.sm, entry.parameters, entry.parameterCount);
-  unsigned dynamicBytes = kDefaultSharedBytes - staticBytes;
+      parameterOffsets(gpu.sm, code.parameters.data(), code.parameters.size());
+  unsigned dynamicBytes = kDefaultSharedBytes - code.staticBytes;
 };
+
+// Translating PTX takes seconds, during which the streams go on.
+class Unlocked {
+ public:
+  explicit Unlocked(Lock& lock) : lock_(lock) { lock_.unlock(); }
+  ~Unlocked() { lock_.lock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+
+ private:
+  Lock& lock_;
+};
+
+std::unique_ptr<Code> load(const Call& call, const void* image) {
+  const auto [isPtx, bytes] = unwrapImage(static_cast<const char*>(image), call.gpu.sm);
+  if (!isPtx) return loadHostBuild(bytes);
+  const Unlocked unlocked(call.lock);
+  return loadPtx(bytes);
+}
 
 void checkShape(const Function& function, const Launch& launch) {
   const auto within = [](const uint3& size, const uint3& most) {
@@ -60,14 +62,16 @@ void checkShape(const Function& function, const Launch& launch) {
   };
   const uint3& block = launch.block;
   if (!within(launch.grid, {INT32_MAX, 65535, 65535}) || !within(block, {1024, 1024, 64}) ||
-      block.x * block.y * block.z > function.entry.launchBound) {
+      block.x * block.y * block.z > function.code.launchBound) {
     refuse(kInvalidValue, "the grid or the block is empty or too large");
   }
+  const uint3& required = function.code.requiredBlock;
+  require(required.x == 0 || std::memcmp(&required, &block, sizeof block) == 0);
   if (launch.sharedBytes > function.dynamicBytes) refuse(kInvalidValue, "too much shared memory");
 }
 
 std::vector<const void*> argumentsOf(const Function& function, void** list, void** extra) {
-  const unsigned count = function.entry.parameterCount;
+  const size_t count = function.code.parameters.size();
   if (list != nullptr && extra != nullptr) refuse(kInvalidValue, "both kinds of arguments");
   if (list != nullptr) return std::vector<const void*>(list, list + count);
   const char* buffer = nullptr;
@@ -106,12 +110,10 @@ STAND_IN_EXPORT Result cuModuleLoadDataEx(ModuleHandle* handle, const void* imag
   return inContext(__func__, [&](const Call& call) {
     try {
       catchFaults(Arena::explainTouch);
-      const std::string bytes = unwrapImage(static_cast<const char*>(image), call.gpu.sm);
-      const auto module = std::make_shared<Module>(call.gpu, bytes);
-      for (const auto& symbol : module->library.symbols()) {
-        if (!symbol.isVariable) continue;
-        module->parts.push_back(reinterpret_cast<uintptr_t>(symbol.address));
-        addBlock(BlockKind::Variable, call.gpu, module->parts.back(), symbol.bytes);
+      const auto module = std::make_shared<Module>(call.gpu, load(call, image));
+      for (const auto& variable : module->variables) {
+        module->parts.push_back(variable.address);
+        addBlock(BlockKind::Variable, call.gpu, variable.address, variable.bytes);
       }
       call.add(handle, module);
     } catch (const BadImage& bad) {
@@ -140,15 +142,13 @@ STAND_IN_EXPORT Result cuModuleGetFunction(FunctionHandle* function, ModuleHandl
                                            const char* name) {
   return inContext(__func__, [&](const Call& call) {
     const auto module = call.find<Module>(handle);
-    const auto& symbol = module->symbol(name, &HostLibrary::Symbol::isKernel);
-    const Entry* entry = module->library.entryAt(symbol.address);
-    require(entry != nullptr, kNotSupported);
+    KernelCode code = module->code->kernel(name);
     if (module->loadedKernels.insert(name).second) {
       // The driver loads a kernel only now, on an idle GPU.
       const ContextLock locked(call);
       Stream::waitForAll(call);
     }
-    call.add(function, std::make_shared<Function>(module, *entry, module->sharedBytesOf(name)));
+    call.add(function, std::make_shared<Function>(module, std::move(code)));
     module->parts.push_back(reinterpret_cast<uintptr_t>(*function));
   });
 }
@@ -156,9 +156,13 @@ STAND_IN_EXPORT Result cuModuleGetFunction(FunctionHandle* function, ModuleHandl
 STAND_IN_EXPORT Result cuModuleGetGlobal_v2(Pointer* address, size_t* bytes, ModuleHandle module,
                                             const char* name) {
   return inContext(__func__, [&](const Call& call) {
-    const auto& symbol = call.find<Module>(module)->symbol(name, &HostLibrary::Symbol::isVariable);
-    *address = reinterpret_cast<Pointer>(symbol.address);
-    *bytes = symbol.bytes;
+    for (const auto& variable : call.find<Module>(module)->variables) {
+      if (variable.name != name) continue;
+      *address = variable.address;
+      *bytes = variable.bytes;
+      return;
+    }
+    throw Refusal{kNotFound};
   });
 }
 
@@ -167,8 +171,8 @@ STAND_IN_EXPORT Result cuFuncGetAttribute(int* value, FunctionAttribute attribut
   return inContext(__func__, [&](const Call& call) {
     const auto function = call.find<Function>(handle);
     const std::map<FunctionAttribute, unsigned> values = {
-        {FunctionAttribute::MaxThreadsPerBlock, function->entry.launchBound},
-        {FunctionAttribute::StaticSharedBytes, function->staticBytes},
+        {FunctionAttribute::MaxThreadsPerBlock, function->code.launchBound},
+        {FunctionAttribute::StaticSharedBytes, function->code.staticBytes},
         {FunctionAttribute::MaxDynamicSharedBytes, function->dynamicBytes}};
     require(values.count(attribute) == 1);
     *value = static_cast<int>(values.at(attribute));
@@ -180,7 +184,7 @@ STAND_IN_EXPORT Result cuFuncSetAttribute(FunctionHandle handle, FunctionAttribu
   return inContext(__func__, [&](const Call& call) {
     const auto function = call.find<Function>(handle);
     require(attribute == FunctionAttribute::MaxDynamicSharedBytes && value >= 0);
-    if (value + function->staticBytes > kMaxSharedBytes) {
+    if (value + function->code.staticBytes > kMaxSharedBytes) {
       refuse(kInvalidValue, "too much shared memory");
     }
     function->dynamicBytes = value;
@@ -191,9 +195,9 @@ STAND_IN_EXPORT Result cuFuncGetParamInfo(FunctionHandle handle, size_t index, s
                                           size_t* size) {
   return inContext(__func__, [&](const Call& call) {
     const auto function = call.find<Function>(handle);
-    require(index < function->entry.parameterCount);
+    require(index < function->code.parameters.size());
     *offset = function->offsets[index];
-    *size = function->entry.parameters[index].size;
+    *size = function->code.parameters[index].size;
   });
 }
 
@@ -203,18 +207,17 @@ STAND_IN_EXPORT Result cuLaunchKernel(FunctionHandle handle, unsigned gridX, uns
                                       void** list, void** extra) {
   return inContext(__func__, [&](const Call& call) {
     const auto function = call.find<Function>(handle);
-    Launch launch{&function->entry,      function->module->library.hasBarriers(),
-                  {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
-                  sharedBytes,           {}};
+    Launch launch{nullptr, false, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, {}};
     checkShape(*function, launch);
     std::vector<std::shared_ptr<Object>> uses{function->module};
-    const Parameter* parameter = function->entry.parameters;
+    const Parameter* parameter = function->code.parameters.data();
     for (const void* argument : argumentsOf(*function, list, extra)) {
       auto& copy = launch.arguments.emplace_back(parameter->size / sizeof(std::max_align_t) + 1);
       std::memcpy(copy.data(), argument, parameter->size);
       if (parameter++->isPointer) uses.push_back(targetOf(call, argument));
     }
-    call.find<Stream>(stream)->add({"run:kernel", uses, [launch] { return runKernel(launch); }});
+    const auto run = [function, launch] { return function->code.run(launch); };
+    call.find<Stream>(stream)->add({"run:kernel", uses, run});
   });
 }
 

@@ -1,10 +1,4 @@
 // Builds a program with the system's C++ compiler.
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -12,25 +6,17 @@
 #include <sstream>
 
 #include "nvrtc/program.h"
+#include "tools.h"
 
 namespace stand_in {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Found from this library's own place, build-dev/drivers, so that a built checkout can be moved.
 // A test that copies the library elsewhere names the header itself.
 fs::path builtInsHeader() {
   if (const char* named = std::getenv("STAND_IN_BUILT_INS")) return named;
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&builtInsHeader), &self);
-  return fs::canonical(self.dli_fname).parent_path() / "../../test/drivers/nvrtc/built-ins.h";
-}
-
-std::string readFile(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
+  return sourceFile("nvrtc/built-ins.h");
 }
 
 // The two things that no macro can do: name dynamic shared memory, and attach a launch bound.
@@ -78,39 +64,10 @@ std::string inNvrtcWords(const std::string& log, const Program& program) {
   return result.empty() ? log : result;
 }
 
-bool run(std::vector<std::string> command, const fs::path& log) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  // Tests change the environment to try the CPU device's compiler, which must not affect this one.
-  std::string path = "PATH=/usr/bin:/bin";
-  if (const char* own = std::getenv("PATH")) path += std::string(":") + own;
-  char* environment[] = {path.data(), nullptr};
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  // Node's own are closed by exec, and the compiler's pipes must not take their numbers.
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environment);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = -1;
-  while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status == 0;
-}
-
 }  // namespace
 
 std::string buildForHost(Program& program, const std::vector<std::string>& hostOptions) {
-  std::string name = "/tmp/nvrtc-stand-in-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    program.log = "error: the stand-in cannot make a folder under /tmp";
-    return {};
-  }
-  const fs::path folder = name;
+  const TemporaryFolder folder;
   fs::create_directory(folder / "include");
   for (const auto& [header, text] : program.headers) {
     // One with a path is a copy of a file that this compiler can read for itself.
@@ -130,14 +87,9 @@ std::string buildForHost(Program& program, const std::vector<std::string>& hostO
   command.insert(command.end(),
                  {folder / "program.cc", "-Wl,-z,defs,-z,noseparate-code", "-lm", "-lc", "-lgcc"});
 
-  std::string library;
-  if (run(command, folder / "log")) {
-    library = readFile(folder / "library");
-  } else {
-    program.log = inNvrtcWords(readFile(folder / "log"), program);
-  }
-  fs::remove_all(folder);
-  return library;
+  if (runProgram(command, folder / "log") == 0) return readFile(folder / "library");
+  program.log = inNvrtcWords(readFile(folder / "log"), program);
+  return {};
 }
 
 }  // namespace stand_in
