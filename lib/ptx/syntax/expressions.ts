@@ -1,4 +1,6 @@
 // Constant expressions. They have C's operators, on 64-bit integers and on doubles.
+// Where NVIDIA's assembler and its manual differ on whether a result has a sign, as they do for
+// `%` and `?:`, this follows the assembler, since that is what a GPU runs.
 import { InvalidPtx } from '../errors.js';
 import type { Token, Tokens } from './lexer.js';
 import { MAX_DEPTH } from './limits.js';
@@ -141,10 +143,8 @@ export function readConstant(tokens: Tokens, depth = 0): Constant {
   const a = readConstant(tokens, depth + 1);
   tokens.expect(':');
   const b = readConstant(tokens, depth + 1);
-  if (condition.kind !== 'integer') throw misapplied(token);
-  if (isDouble(a) && isDouble(b)) return condition.value === 0n ? b : a;
-  if (a.kind !== 'integer' || b.kind !== 'integer') throw misapplied(token);
-  return integer((condition.value === 0n ? b : a).value, a.isUnsigned || b.isUnsigned);
+  if (condition.kind !== 'integer' || a.kind !== b.kind) throw misapplied(token);
+  return condition.value === 0n ? b : a;
 }
 
 /** Reads an expression that must be an integer, and gives it with a sign. */

@@ -103,7 +103,7 @@ export class Initializer {
 
   #appendInteger(value: bigint): void {
     if (this.#type.name.startsWith('.f')) throw this.#mismatch();
-    this.#append(value);
+    this.#append(BigInt.asUintN(64, value));
   }
 
   #append(value: bigint): void {

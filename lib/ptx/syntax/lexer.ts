@@ -20,6 +20,9 @@ const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
   ['string', /"[^"\n]*"/y],
 ];
 
+/** What the C preprocessor leaves behind. */
+const LINE_MARKER = /#(?:line)?[ \t]+\d/y;
+
 /** Quotes a piece of the text for a message. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
@@ -125,7 +128,7 @@ export class Tokens {
       const character = text[this.#at];
       if (' \t\n\r\f'.includes(character)) {
         this.#moveTo(this.#at + 1);
-      } else if (text.startsWith('//', this.#at)) {
+      } else if (text.startsWith('//', this.#at) || this.#seesLineMarker()) {
         const end = text.indexOf('\n', this.#at);
         this.#at = end < 0 ? text.length : end;
       } else if (text.startsWith('/*', this.#at)) {
@@ -136,6 +139,11 @@ export class Tokens {
         return;
       }
     }
+  }
+
+  #seesLineMarker(): boolean {
+    LINE_MARKER.lastIndex = this.#at;
+    return this.#text[this.#at] === '#' && LINE_MARKER.test(this.#text);
   }
 
   #moveTo(end: number): void {

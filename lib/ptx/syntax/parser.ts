@@ -93,10 +93,8 @@ class ModuleReader {
     const { text, line } = name;
     const declared: FunctionSyntax = { kind: 'function', name: text, isKernel, line, ...signature };
     const known: Draft<FunctionSyntax> = this.#declareFunction(name, declared);
-    if (isExtern || !tokens.sees('{')) {
-      tokens.expect(';');
-      return;
-    }
+    if (tokens.accept(';') || isExtern) return;
+    if (!tokens.sees('{')) throw tokens.expected('a body');
     if (known.body) throw declaredTwice(name);
     Object.assign(known, declared);
     known.body = readBody(tokens, scope, this);

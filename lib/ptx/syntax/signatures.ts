@@ -43,6 +43,7 @@ function readDirectives(tokens: Tokens, known: Map<string, number>): Map<string,
       const name = tokens.take().text.slice(1);
       const numbers = most > 0 ? tokens.list(() => readCount(tokens, 'a number')) : [];
       if (numbers.length > most) throw tokens.invalid(`.${name} has too many numbers`);
+      if (most === 3 && numbers.includes(0)) throw tokens.invalid(`.${name} cannot be zero`);
       directives.set(name, numbers);
     } else if (tokens.accept('.pragma')) {
       skipPragma(tokens);
