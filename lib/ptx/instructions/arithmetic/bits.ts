@@ -15,10 +15,7 @@ import {
   within,
   write,
 } from './expressions.js';
-import { least } from './integers.js';
-
-const WORDS = ['u32', 's32', 'u64', 's64'] as const;
-type Word = (typeof WORDS)[number];
+import { least, type Word, WORDS } from './integers.js';
 
 const ofWord = (name: string, value: Expression): Expression =>
   apply(call('bits.h', name, within('u32', 1)), value);

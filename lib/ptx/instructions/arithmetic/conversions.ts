@@ -1,5 +1,4 @@
 // `cvt` and `cvt.pack`.
-import { constant } from '../../ir.js';
 import { type IntegerType, truncate } from '../primitives.js';
 import { bitsOf, type Decoders, type Statement } from '../statement.js';
 import {
@@ -9,7 +8,6 @@ import {
   extended,
   formula,
   integerType,
-  isSigned,
   pack,
   sources,
   unpack,
@@ -34,7 +32,7 @@ import {
   type Small,
   widened,
 } from './formats.js';
-import { greatest, INTEGERS, least, promoted } from './integers.js';
+import { clamped, INTEGERS, promoted } from './integers.js';
 
 const SCALARS = ['u8', 's8', ...INTEGERS, ...FORMATS] as const;
 const PACKED = ['f16x2', 'bf16x2', 'e4m3x2', 'e5m2x2', 'tf32'] as const;
@@ -68,19 +66,6 @@ function converted(
       ? formula('convert', [from, to], (a) => `convert<${to}>(${a})`)
       : call('rounding.h', `convertRounded<${to}, ${ROUNDING_NAMES[rounding]}>`, [from, to]);
   return apply(operation, value);
-}
-
-function rangeOf(type: string): [bigint, bigint] {
-  const count = 1n << BigInt(bitsOf(type));
-  return isSigned(type) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
-}
-
-/** Clamps an integer to the range of another type. */
-function clamped(value: Expression, from: IntegerType, to: string): Expression {
-  const [[fromLow, fromHigh], [low, high]] = [rangeOf(from), rangeOf(to)];
-  const { width } = value;
-  const raised = low > fromLow ? apply(greatest(from), value, constant(low, width)) : value;
-  return high < fromHigh ? apply(least(from), raised, constant(high, width)) : raised;
 }
 
 function integerToInteger(
@@ -124,10 +109,13 @@ function toFloat(s: Statement, a: Expression, from: Scalar, to: Format): Express
   const native = nativeOf(to);
   let value = isFloat(from) ? widened(from === 'f32' && flushes ? flushed(a, from) : a, from) : a;
 
-  const integerRounding = bitsOf(from) === bitsOf(to) && isFloat(from) && takeIntegerRounding(s);
+  const integerRounding = from === to && takeIntegerRounding(s);
   if (integerRounding) value = roundedToInteger(value, native, integerRounding);
   const mustRound = !isFloat(from) || bitsOf(from) > bitsOf(to);
-  const rounding = (mustRound ? s.choice(...ROUNDINGS) : s.option(...ROUNDINGS)) ?? 'rn';
+  const mayRound = isHalf(to) && from !== to;
+  const rounding = mustRound
+    ? s.choice(...ROUNDINGS)
+    : (mayRound && s.option(...ROUNDINGS)) || 'rn';
   value = converted(value, source, native, isHalf(to) ? 'odd' : rounding);
 
   if (s.flag('sat')) value = saturated(value, native);
@@ -192,7 +180,7 @@ export const CONVERSIONS: Decoders = {
     const to = s.choice('u2', 's2', 'u4', 's4', 'u8', 's8', 'u16', 's16');
     const bits = bitsOf(to);
     const [a, b] = sources(s, s.choice('s32'), 2).map((value) => clamped(value, 's32', to));
-    const upper = bits === 16 ? a : pack([a, s.source(3, s.choice('b32'))], bits);
-    write(s, 'u32', pack([b, upper], bits));
+    const rest = bits === 16 ? [] : [s.source(3, s.choice('b32'))];
+    write(s, 'u32', pack([b, a, ...rest], bits));
   },
 };

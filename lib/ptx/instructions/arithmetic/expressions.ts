@@ -112,9 +112,10 @@ export function unpack(value: Expression, bits: number, count: number): Expressi
   );
 }
 
-/** Joins one or two parts of so many bits, lowest first. */
+/** Joins parts of so many bits, lowest first. The last may have more. */
 export function pack(parts: readonly Expression[], bits: number): Expression {
-  if (parts.length === 1) return parts[0];
-  const low = apply(and(32), parts[0], constant(2 ** bits - 1));
-  return apply(or(32), low, apply(shl(32), parts[1], constant(bits)));
+  const mask = constant(2 ** bits - 1);
+  return parts.reduceRight((upper, part) =>
+    apply(or(32), apply(and(32), part, mask), apply(shl(32), upper, constant(bits))),
+  );
 }

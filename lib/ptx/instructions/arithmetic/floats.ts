@@ -1,4 +1,4 @@
-// Float arithmetic, in every format.
+// Sums, products, extremes and signs of floats, in every format.
 import type { Compute } from '../../ir.js';
 import { and, or, xor } from '../primitives.js';
 import type { Decoder, Decoders, Statement } from '../statement.js';
@@ -26,7 +26,6 @@ import {
   narrowed,
   type Native,
   nativeOf,
-  one,
   rectified,
   type Rounding,
   ROUNDING_NAMES,
@@ -49,7 +48,7 @@ export function elementsOf(value: Expression, type: FloatType, flushes: boolean)
 }
 
 /** Writes a function of `count` sources, which it is given element by element, as f32 or f64. */
-function elementwise(
+export function elementwise(
   s: Statement,
   type: FloatType,
   count: number,
@@ -79,7 +78,7 @@ const NEAREST = {
 };
 
 /** One of the operations that IEEE 754 defines. */
-function exact(name: keyof typeof NEAREST, type: Native, rounding: Rounding): Compute {
+export function exact(name: keyof typeof NEAREST, type: Native, rounding: Rounding): Compute {
   const nearest = NEAREST[name](type);
   if (rounding === 'rn') return nearest;
   const make = type === 'f32' || name === 'add' || name === 'subtract' ? call : scalarCall;
@@ -164,25 +163,6 @@ function negated(value: Expression, type: FloatType): Expression {
   return apply(negate, value);
 }
 
-const approximation = (name: string, count = 1): Compute =>
-  call('approximations.h', name, within('f32', count));
-
-/** Decodes an instruction that has only an `.approx` form. */
-const approximate =
-  (name: string, types: readonly FloatType[], mayFlush: (type: FloatType) => boolean): Decoder =>
-  (s) => {
-    const type = s.choice(...types);
-    s.choice('approx');
-    const flushes = mayFlush(type) && s.flag('ftz');
-    elementwise(s, type, 1, (a) => apply(approximation(name), a), flushes);
-  };
-
-const UP_TO_F32 = FLOATS.filter((type) => type !== 'f64');
-
-/** The exact result serves for `.approx` and `.full` too. */
-const takeRounding = (s: Statement, ...approximations: string[]): Rounding =>
-  s.option(...approximations) ? 'rn' : s.choice(...ROUNDINGS);
-
 export const FLOAT_ARITHMETIC: Decoders = {
   add: basic('add'),
   sub: basic('subtract'),
@@ -199,33 +179,4 @@ export const FLOAT_ARITHMETIC: Decoders = {
     const sign = apply(and(a.width), a, signBits(type));
     write(s, type, apply(or(a.width), sign, magnitudeOf(b, type)));
   },
-  div(s) {
-    const type = s.choice('f32', 'f64');
-    const operation =
-      type === 'f32' && s.flag('approx')
-        ? approximation('divideRoughly', 2)
-        : exact('divide', type, type === 'f32' ? takeRounding(s, 'full') : takeRounding(s));
-    elementwise(s, type, 2, (a, b) => apply(operation, a, b));
-  },
-  rcp(s) {
-    const type = s.choice('f32', 'f64');
-    const operation = exact('divide', type, takeRounding(s, 'approx'));
-    elementwise(s, type, 1, (a) => apply(operation, one(type), a), s.flag('ftz'));
-  },
-  sqrt(s) {
-    const type = s.choice('f32', 'f64');
-    const rounding = type === 'f32' ? takeRounding(s, 'approx') : takeRounding(s);
-    elementwise(s, type, 1, (a) => apply(exact('squareRoot', type, rounding), a));
-  },
-  rsqrt(s) {
-    const type = s.choice('f32', 'f64');
-    s.choice('approx');
-    const operation = call('approximations.h', 'reciprocalRoot', within(type, 1));
-    elementwise(s, type, 1, (a) => apply(operation, a), s.flag('ftz'));
-  },
-  sin: approximate('sine', ['f32'], () => true),
-  cos: approximate('cosine', ['f32'], () => true),
-  lg2: approximate('binaryLogarithm', ['f32'], () => true),
-  ex2: approximate('powerOfTwo', UP_TO_F32, (type) => formatOf(type) !== 'f16'),
-  tanh: approximate('hyperbolicTangent', UP_TO_F32, () => false),
 };

@@ -19,6 +19,8 @@ import {
 } from './expressions.js';
 
 export const INTEGERS = ['u16', 's16', 'u32', 's32', 'u64', 's64'] as const;
+export const WORDS = ['u32', 's32', 'u64', 's64'] as const;
+export type Word = (typeof WORDS)[number];
 const SIGNED = ['s16', 's32', 's64'] as const;
 const PAIRS = ['u16x2', 's16x2'] as const;
 
@@ -33,6 +35,22 @@ export const least = (type: IntegerType): Compute =>
 
 export const greatest = (type: IntegerType): Compute =>
   formula('max', binary(type), (a, b) => `${a} > ${b} ? ${a} : ${b}`);
+
+export const distance = (type: IntegerType, a: Expression, b: Expression): Expression =>
+  apply(sub(a.width), apply(greatest(type), a, b), apply(least(type), a, b));
+
+function rangeOf(type: string): [bigint, bigint] {
+  const count = 1n << BigInt(bitsOf(type));
+  return isSigned(type) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
+}
+
+/** Clamps an integer to the range of another type. */
+export function clamped(value: Expression, from: IntegerType, to: string): Expression {
+  const [[fromLow, fromHigh], [low, high]] = [rangeOf(from), rangeOf(to)];
+  const { width } = value;
+  const raised = low > fromLow ? apply(greatest(from), value, constant(low, width)) : value;
+  return high < fromHigh ? apply(least(from), raised, constant(high, width)) : raised;
+}
 
 const saturating = (name: string): Compute => call('integers.h', name, within('s32', 2));
 
@@ -167,8 +185,7 @@ export const INTEGER_ARITHMETIC: Decoders = {
   sad(s) {
     const type = s.choice(...INTEGERS);
     const [a, b, c] = sources(s, type, 3);
-    const distance = apply(sub(a.width), apply(greatest(type), a, b), apply(least(type), a, b));
-    write(s, type, apply(add(a.width), distance, c));
+    write(s, type, apply(add(a.width), distance(type, a, b), c));
   },
   dp4a: dotProduct(4),
   dp2a: dotProduct(2),
