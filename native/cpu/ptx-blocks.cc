@@ -96,7 +96,7 @@ class PtxRun : ptx::Work {
     platform::leaveTrapping();
   }
 
-  static void* allocate(Word bytes) { return allocateForKernel(bytes); }
+  static void* allocate(Word bytes, Word alignment) { return allocateForKernel(bytes, alignment); }
 
   static void release(void* memory) {
     if (freeForKernel(memory)) return;

@@ -91,11 +91,12 @@ std::byte* Scratch::Loan::take(uint64_t bytes) noexcept {
   return scratch_.pages_->end() - room;
 }
 
-void* allocateForKernel(uint64_t bytes) noexcept {
-  constexpr uint64_t kAlignment = 16;
+void* allocateForKernel(uint64_t bytes, uint64_t alignment) noexcept {
+  constexpr uint64_t kLeastAlignment = 16;
   static const uint64_t most = platform::physicalMemory();
-  if (bytes > most) return nullptr;
-  void* block = std::malloc(std::max(bytes, kAlignment));
+  if (bytes > most || alignment > most || (alignment & (alignment - 1)) != 0) return nullptr;
+  const uint64_t unit = std::max(alignment, kLeastAlignment);
+  void* block = std::aligned_alloc(unit, std::max((bytes + unit - 1) / unit * unit, unit));
   if (block == nullptr) return nullptr;
   try {
     KernelBlocks& list = KernelBlocks::holding(block);

@@ -51,7 +51,7 @@ class Scratch {
 };
 
 // A kernel's malloc and free. Blocks outlive their launch, and any thread may free them.
-void* allocateForKernel(uint64_t bytes) noexcept;
+void* allocateForKernel(uint64_t bytes, uint64_t alignment) noexcept;
 // Returns false, and does nothing, unless `block` is null or is allocated now.
 bool freeForKernel(void* block) noexcept;
 

@@ -59,7 +59,7 @@ struct Host {
   void* (*scratch)(Work* work, Word bytes);
   // CUDA's vprintf: each argument lies at its natural alignment.
   int (*print)(const char* format, const void* arguments);
-  void* (*allocate)(Word bytes);  // aligned to 16 bytes, or null
+  void* (*allocate)(Word bytes, Word alignment);  // aligned to 16 bytes at least, or null
   void (*free)(void* block);
   Word (*nanoseconds)();
 };

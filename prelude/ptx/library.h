@@ -7,15 +7,20 @@ namespace library {
 
 OFFLOAD_OUTLINE void print(Work* work, u32 lanes, const Lanes* operands, Lanes* results) {
   OFFLOAD_EACH_LANE(work, lane, lanes) {
-    const char* format = readLane<const char*>(operands, lane);
-    results->narrow[lane] =
-        format ? work->host->print(format, readLane<const void*>(operands + 1, lane)) : -1;
+    results->narrow[lane] = work->host->print(readLane<const char*>(operands, lane),
+                                              readLane<const void*>(operands + 1, lane));
   }
 }
 
 OFFLOAD_OUTLINE void allocate(Work* work, u32 lanes, const Lanes* operands, Lanes* results) {
   OFFLOAD_EACH_LANE(work, lane, lanes) {
-    writeLane(results, lane, work->host->allocate(operands->wide[lane]));
+    writeLane(results, lane, work->host->allocate(operands->wide[lane], 16));
+  }
+}
+
+OFFLOAD_OUTLINE void allocateAligned(Work* work, u32 lanes, const Lanes* operands, Lanes* results) {
+  OFFLOAD_EACH_LANE(work, lane, lanes) {
+    writeLane(results, lane, work->host->allocate(operands[0].wide[lane], operands[1].wide[lane]));
   }
 }
 

@@ -68,13 +68,14 @@ Word nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-constexpr ptx::Host kHost{fail,
-                          [](ptx::Work* /*work*/) {},  // no other block runs meanwhile
-                          takeScratch,
-                          cpu::printPacked,
-                          [](Word bytes) { return cpu::allocateForKernel(bytes); },
-                          release,
-                          nanoseconds};
+constexpr ptx::Host kHost{
+    fail,
+    [](ptx::Work* /*work*/) {},  // no other block runs meanwhile
+    takeScratch,
+    cpu::printPacked,
+    [](Word bytes, Word alignment) { return cpu::allocateForKernel(bytes, alignment); },
+    release,
+    nanoseconds};
 
 }  // namespace
 

@@ -16,6 +16,11 @@ export const LIBRARY: Partial<Record<string, LibraryFunction>> = Object.assign(
   {
     vprintf: { routine: routine('print'), parameters: [64, 64], results: [32] },
     malloc: { routine: routine('allocate'), parameters: [64], results: [64] },
+    __cuda_syscall_aligned_malloc: {
+      routine: routine('allocateAligned'),
+      parameters: [64, 64],
+      results: [64],
+    },
     free: { routine: routine('release'), parameters: [64], results: [] },
     __assertfail: {
       routine: routine('failAssertion'),
