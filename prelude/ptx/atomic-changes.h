@@ -2,6 +2,7 @@
 #pragma once
 
 #include "operands.h"
+#include "small-floats.h"
 
 namespace atomics {
 
@@ -46,11 +47,23 @@ struct AddFloat : Change<T> {
 
 // A GPU's sum of floats flushes subnormals to zero in global memory, but not in shared memory.
 struct AddFlushingInGlobal : Change<u32> {
-  static u32 flush(u32 bits) { return bits & 0x7f800000 ? bits : bits & 0x80000000; }
   static u32 apply(u32 old, u32 value) {
-    return flush(AddFloat<f32, u32>::apply(flush(old), flush(value)));
+    return as<u32>(flush(flush(as<f32>(old)) + flush(as<f32>(value))));
   }
 };
+
+// Changes each f16 or bf16 in a T. An f32 has enough bits that rounding twice does no harm.
+template <class Format, class T, f32 (*kCombine)(f32, f32)>
+struct OnHalves : Change<T> {
+  static u32 half(u32 old, u32 value) {
+    return narrow<Format, kNearest, false>(kCombine(widen<Format>(old), widen<Format>(value)));
+  }
+  static T apply(T old, T value) {
+    return half(old, value) | (sizeof(T) > 2 ? half(old >> 16, value >> 16) << 16 : 0);
+  }
+};
+
+OFFLOAD_INLINE f32 sum(f32 a, f32 b) { return a + b; }
 
 template <class C>
 struct InShared : C {};

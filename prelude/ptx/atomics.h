@@ -99,9 +99,8 @@ OFFLOAD_INLINE u32 updateGlobal(Work* work, u32 lanes, const Lanes* operands, La
 
 template <class C>
 OFFLOAD_OUTLINE void inShared(Work* work, u32 lanes, const Lanes* operands, Lanes* results) {
-  const u64 window = reinterpret_cast<u64>(work->shared);
   OFFLOAD_EACH_LANE(work, lane, lanes) {
-    updateShared<C>(work, window + readLane<s32>(operands, lane), lane, operands, results);
+    updateShared<C>(work, readAddress<s32>(work, operands, lane), lane, operands, results);
   }
 }
 

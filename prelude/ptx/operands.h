@@ -38,10 +38,17 @@ OFFLOAD_INLINE void writeLane(Lanes* registers, u32 lane, T value) {
 // A GPU faults at an address that is no multiple of the size of the access.
 template <class T>
 OFFLOAD_INLINE T* alignedPointer(Work* work, u64 address, u64 alignment = sizeof(T)) {
-  if (!OFFLOAD_LIKELY(address % alignment == 0)) failBecause(work, "used a misaligned address");
+  if (!OFFLOAD_LIKELY(address % alignment == 0)) failBecause(work, "it used a misaligned address");
   return reinterpret_cast<T*>(address);
 }
 
 OFFLOAD_INLINE bool isInShared(const Work* work, u64 address) {
   return address - reinterpret_cast<u64>(work->shared) < offload_abi::ptx::kSharedWindow;
+}
+
+// The host's address for a lane's. `Address` is s32 for one in shared memory, and otherwise u64.
+template <class Address>
+OFFLOAD_INLINE u64 readAddress(const Work* work, const Lanes* addresses, u32 lane) {
+  const u64 start = sizeof(Address) == 4 ? reinterpret_cast<u64>(work->shared) : 0;
+  return start + readLane<Address>(addresses, lane);
 }

@@ -41,9 +41,10 @@ OFFLOAD_INLINE V flushSmall(V bits) {
   return (bits & Format::kExponentMask) == 0 ? bits & Format::kSign : bits;
 }
 
-// This is exact. It is for formats whose subnormals are normal in f32.
+// This is exact. It is for bf16, and for formats whose subnormals are normal in f32.
 template <class Format, class V>
 OFFLOAD_INLINE Like<f32, V> widen(V bits) {
+  if constexpr (__is_same(Format, Bf16)) return as<f32>(bits << 16);
 #ifdef OFFLOAD_FROM_F16
   if constexpr (kIsVectorOfF16<Format, V>) return OFFLOAD_FROM_F16(convert<s16>(bits));
 #endif

@@ -73,9 +73,14 @@ export class Statement {
     return new InvalidPtx(this.syntax.line, `${this.spelling} ${problem}`);
   }
 
+  /** An unknown modifier may change the operands, which would then seem damaged. So call this first. */
+  refuseOtherModifiers(): void {
+    if (this.#modifiers.length > 0) throw this.unsupported();
+  }
+
   /** Throws if the decoder has left anything unread. */
   finish(): void {
-    if (this.#modifiers.length > 0) throw this.unsupported();
+    this.refuseOtherModifiers();
     if (this.#unread.size > 0) throw this.invalid('has too many operands');
   }
 

@@ -1,9 +1,15 @@
 // atom and red.
-import { constant, type Operand, type Register, register } from '../../ir.js';
+import { type Operand, type Register, register } from '../../ir.js';
 import type { OperandSyntax } from '../../syntax/tree.js';
-import { add } from '../primitives.js';
 import { bitsOf, type Decoders, type Statement, widthFor } from '../statement.js';
-import { globalOrShared, routinesOf, SCOPES, SEMANTICS, skipCacheHint } from './routine.js';
+import {
+  addressAt,
+  globalOrShared,
+  routinesOf,
+  SCOPES,
+  SEMANTICS,
+  skipCacheHint,
+} from './routine.js';
 
 const routine = routinesOf('atomics');
 
@@ -12,6 +18,13 @@ type Changes = Readonly<Partial<Record<string, string>>>;
 
 const onIntegers = (change: string, ...types: string[]): Changes =>
   Object.fromEntries(types.map((type) => [type, `${change}<${type.replace('b', 'u')}>`]));
+
+const onHalves = (combine: string): Changes => ({
+  f16: `OnHalves<F16, u16, ${combine}>`,
+  f16x2: `OnHalves<F16, u32, ${combine}>`,
+  bf16: `OnHalves<Bf16, u16, ${combine}>`,
+  bf16x2: `OnHalves<Bf16, u32, ${combine}>`,
+});
 
 const OPERATIONS: Readonly<Record<string, Changes>> = {
   and: onIntegers('And', 'b32', 'b64'),
@@ -33,7 +46,9 @@ const OPERATIONS: Readonly<Record<string, Changes>> = {
 
 /** The changes that `.noftz` chooses. */
 const UNFLUSHED: Readonly<Partial<Record<string, Changes>>> = {
-  add: { f32: 'AddFloat<f32, u32>' },
+  add: { ...onHalves('atomics::sum'), f32: 'AddFloat<f32, u32>' },
+  min: onHalves('minimum<f32>'),
+  max: onHalves('maximum<f32>'),
 };
 
 const SPACES = { shared: 'inShared', global: 'inGlobal', generic: 'inEither' };
@@ -57,13 +72,12 @@ function decode(statement: Statement, returns: boolean): void {
   const type = statement.choice(...Object.keys(changes));
   const count = Number(statement.option('v2', 'v4', 'v8')?.[1] ?? 1);
   const bits = bitsOf(type);
+  statement.refuseOtherModifiers();
 
-  const addressAt = returns ? 1 : 0;
-  const { base, offset } = statement.location(addressAt, space);
-  const addressOf = (element: number): Operand =>
-    statement.compute(add(base.width), base, constant(offset + (element * bits) / 8, base.width));
+  const first = returns ? 1 : 0;
+  const location = statement.location(first, space);
   const values = (operation === 'cas' ? [1, 2] : [1]).map((after) =>
-    statement.items(addressAt + after, count),
+    statement.items(first + after, count),
   );
   const targets = returns ? statement.items(0) : [];
   const isDiscarded = targets.every(({ kind }) => kind === 'sink');
@@ -78,7 +92,8 @@ function decode(statement: Statement, returns: boolean): void {
         ? partsOfWide(statement, items[element])
         : statement.source(items[element], type),
     );
-    statement.emit(update, old, [addressOf(element), ...operands]);
+    const address = addressAt(statement, location, (element * bits) / 8);
+    statement.emit(update, old, [address, ...operands]);
     return old;
   }).flat();
   if (isDiscarded) return;

@@ -1,6 +1,7 @@
 // What the decoders of routines have in common.
 import { constant, type Operand, type Routine } from '../../ir.js';
-import type { Statement } from '../statement.js';
+import { add } from '../primitives.js';
+import type { Location, Statement } from '../statement.js';
 
 type Traits = Pick<Routine, 'polls' | 'pauses' | 'isUniform'>;
 
@@ -34,4 +35,10 @@ export function skipCacheHint(statement: Statement): number {
   if (!statement.flag('L2::cache_hint')) return statement.operandCount;
   statement.source(statement.operandCount - 1, 'b64');
   return statement.operandCount - 1;
+}
+
+/** The address that lies so many bytes after a location, in its own space. */
+export function addressAt(statement: Statement, { base, offset }: Location, bytes = 0): Operand {
+  if (offset + bytes === 0) return base;
+  return statement.compute(add(base.width), base, constant(offset + bytes, base.width));
 }

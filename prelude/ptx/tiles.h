@@ -1,0 +1,47 @@
+// The matrix instructions see a matrix as tiles of 8 rows. Each row is spread over four adjacent
+// lanes, a quad, and each of those holds a run of adjacent elements. A run of narrow elements fills
+// one register. An accumulator's run has two elements, and may take two registers.
+#pragma once
+
+#include "operands.h"
+
+namespace tiles {
+
+template <int... kIndices>
+struct Indices {};
+template <int kCount, int... kIndices>
+struct CountTo : CountTo<kCount - 1, kCount - 1, kIndices...> {};
+template <int... kIndices>
+struct CountTo<0, kIndices...> : Indices<kIndices...> {};
+
+// Alternates the elements of two vectors, from their elements kFirst on.
+template <int kFirst, class V, int... kIndices>
+OFFLOAD_INLINE V zip(V a, V b, Indices<kIndices...>) {
+  return V{(kIndices % 2 ? b : a)[kFirst + kIndices / 2]...};
+}
+
+// Transposes a square matrix. Each round of zips rotates the bits of an element's place by one.
+template <int kDone = 1, class V, int kRows, int... kIndices>
+OFFLOAD_INLINE void transpose(V (&rows)[kRows], Indices<kIndices...> each) {
+  if constexpr (kDone < kRows) {
+    constexpr int kHalf = kRows / 2;
+    const V zipped[] = {
+        zip<kIndices % 2 * kHalf>(rows[kIndices / 2], rows[kHalf + kIndices / 2], each)...};
+    ((rows[kIndices] = zipped[kIndices]), ...);
+    transpose<2 * kDone>(rows, each);
+  }
+}
+
+template <class V, int kRows>
+OFFLOAD_INLINE void transpose(V (&rows)[kRows]) {
+  transpose(rows, CountTo<kRows>{});
+}
+
+// The registers of a lane that is absent would put garbage in the results of the others.
+OFFLOAD_INLINE void needWholeWarp(Work* work, u32 lanes) {
+  if (OFFLOAD_LIKELY(lanes == ~0u)) return;
+  work->trail.lanes = lanes;
+  failBecause(work, "it ran a matrix instruction without all 32 threads of its warp");
+}
+
+}  // namespace tiles
