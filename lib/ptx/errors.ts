@@ -15,4 +15,17 @@ export class InvalidPtx extends Error {
  * The CPU device lacks something. This fails only the kernels that reach it, as ERR_UNSUPPORTED.
  * The message completes "Kernel sum uses …".
  */
-export class UnsupportedPtx extends Error {}
+export class UnsupportedPtx extends Error {
+  constructor(
+    what: string,
+    /** This is for a kernel that a GPU would refuse too. */
+    readonly refusal = {
+      code: 'ERR_UNSUPPORTED',
+      ending:
+        'which the CPU device cannot run. ' +
+        'Run it on a GPU, or give it another way under #ifdef __OFFLOAD_CPU__.',
+    },
+  ) {
+    super(what);
+  }
+}

@@ -1,7 +1,8 @@
 // Collects the IR of one function while its instructions are decoded.
 import { UnsupportedPtx } from './errors.js';
-import { add, extend } from './instructions/primitives.js';
+import { add, compare, extend, sub } from './instructions/primitives.js';
 import {
+  type Access,
   type Block,
   type Compute,
   constant,
@@ -19,8 +20,8 @@ import {
 } from './ir.js';
 import type { DeclaredRegister, FunctionSyntax, Label, Variable } from './syntax/tree.js';
 
-/** Each function's frame starts on a multiple of this. */
-export const FRAME_ALIGNMENT = 16;
+/** The local memory that a GPU allows each thread. */
+export const STACK_BYTES = 512 << 10;
 
 export const roundUp = (value: number, unit: number): number => Math.ceil(value / unit) * unit;
 
@@ -41,6 +42,8 @@ export class Layout<Key> {
     return slot;
   }
 }
+
+const LOCAL = { space: 'local', isSigned: false, isVolatile: false } as const;
 
 /** Appends instructions to a block. */
 export class BlockBuilder {
@@ -70,6 +73,28 @@ export class BlockBuilder {
     this.block = next;
   }
 
+  faultIf(condition: Operand, reason: string): void {
+    const fault = newBlock();
+    terminate(fault, { kind: 'fault', reason, place: this.place });
+    this.continueAfter({ kind: 'branch', condition }, fault);
+  }
+
+  /** Faults if the thread's local memory ends before `top`. */
+  checkStack(top: Operand): void {
+    const used = this.compute(sub(64), top, special('localBase'));
+    const isOver = this.compute(compare('gt', 'u64'), used, constant(STACK_BYTES, 64));
+    this.faultIf(isOver, 'its stack overflowed');
+  }
+
+  /** Reads an unsigned value from local memory. */
+  loadLocal(result: Register, base: Operand, offset: number, bytes: Access['bytes']): void {
+    this.emit({ ...LOCAL, kind: 'load', offset, bytes }, [result], [base]);
+  }
+
+  storeLocal(value: Operand, base: Operand, offset: number, bytes: Access['bytes']): void {
+    this.emit({ ...LOCAL, kind: 'store', offset, bytes }, [], [base, value]);
+  }
+
   /** Ends the block. Only a label can lead to what follows. */
   end(terminator: Terminator, ...successors: Block[]): void {
     terminate(this.block, terminator, ...successors);
@@ -88,6 +113,9 @@ export class FunctionBuilder extends BlockBuilder {
   readonly syntax: FunctionSyntax;
   /** Holds the address of the frame, which has the function's local and parameter variables. */
   readonly frame = register('frame', 64);
+  /** Holds the address just past the frame, and past whatever `alloca` has added to it. */
+  readonly top = register('top', 64);
+  usesAlloca = false;
   readonly frameLayout = new Layout<object>();
   /** Where a kernel's parameters lie among its arguments. */
   readonly argumentLayout = new Layout<Variable>();

@@ -158,9 +158,10 @@ export interface Shuffle {
   readonly mode: 'up' | 'down' | 'bfly' | 'idx';
 }
 
+/** A call is the last instruction of its block. */
 export interface Call {
   readonly kind: 'call';
-  /** If this is absent, the last operand is the function's address. */
+  /** If this is absent, the operand is the function's address. */
   readonly callee?: FunctionSyntax;
   /** Where the arguments are in the caller's frame, and where the results go. */
   readonly arguments: readonly Slot[];
@@ -249,3 +250,54 @@ export function operandsOfTerminator(terminator: Terminator): Operand[] {
 }
 
 export const isRegister = (operand: Operand): operand is Register => operand.kind === 'register';
+
+/** Whether the instruction can go if nothing reads its results. */
+export function isPure({ operation, results, members }: Instruction): boolean {
+  switch (operation.kind) {
+    case 'compute':
+    case 'argument':
+      return true;
+    case 'load':
+      return !operation.isVolatile;
+    case 'ballot':
+      return members === undefined;
+    case 'unsupported':
+      return results.length > 0;
+    default:
+      return false;
+  }
+}
+
+/** Lanes that go to such a block never wait there: they leave at once. */
+export function isEnd({ instructions, terminator }: Block): boolean {
+  return instructions.length === 0 && (terminator.kind === 'exit' || terminator.kind === 'fault');
+}
+
+/** Whether the block has a barrier or a collective. */
+export function synchronises({ instructions, terminator }: Block): boolean {
+  return terminator.kind === 'barrier' || instructions.some(({ members }) => members);
+}
+
+/** Copies an instruction with other operands. `map` must give a register for a register. */
+export function mapInstruction(
+  instruction: Instruction,
+  map: (operand: Operand) => Operand,
+): Instruction {
+  const { results, operands, members } = instruction;
+  return {
+    ...instruction,
+    results: results.map(map) as Register[],
+    operands: operands.map(map),
+    members: members && map(members),
+  };
+}
+
+export function mapTerminator(
+  terminator: Terminator,
+  map: (operand: Operand) => Operand,
+): Terminator {
+  if (terminator.kind === 'branch') return { ...terminator, condition: map(terminator.condition) };
+  if (terminator.kind !== 'barrier') return terminator;
+  const { id, count, vote } = terminator;
+  return { ...terminator, id: map(id), count: count && map(count), vote: vote && map(vote) };
+}

@@ -1,0 +1,25 @@
+// The passes over a kernel, in order. Any of them may throw UnsupportedPtx.
+import type { Kernel } from '../kernel.js';
+import { expandCalls } from './expand-calls.js';
+import { findGridStrideLoops, findWaitingLoops } from './mark-loops.js';
+import { orderBlocks } from './order-blocks.js';
+import { placeShared } from './place-shared.js';
+import { planVectors } from './plan-vectors.js';
+import { mergeBlocks, refuseUnsupported, removeDeadCode } from './simplify.js';
+
+export const PASSES: readonly (readonly [name: string, run: (kernel: Kernel) => void])[] = [
+  // Every later pass sees one graph, with no calls.
+  ['expand-calls', expandCalls],
+  // A read of a special register that nothing uses must not refuse the kernel.
+  ['remove-dead-code', removeDeadCode],
+  ['refuse-unsupported', refuseUnsupported],
+  // Only the variables that are still used take room.
+  ['place-shared', placeShared],
+  // This would remove the latches, so it comes before them.
+  ['merge-blocks', mergeBlocks],
+  ['order-blocks', orderBlocks],
+  // Both mark latches. Waiting is a matter of being right, so it goes before speed.
+  ['find-waiting-loops', findWaitingLoops],
+  ['find-grid-stride-loops', findGridStrideLoops],
+  ['plan-vectors', planVectors],
+];

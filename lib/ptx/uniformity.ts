@@ -1,0 +1,178 @@
+// Works out which values the threads of a gang, or of a whole block, have in common, and where some of
+// them may be waiting while the others run. Each answer depends on the other, so both grow together
+// until they stop changing.
+import { affine, evaluate, isUniform, knownValue, meet, UNIFORM, type Value } from './affine.js';
+import { lookUp } from './graph.js';
+import {
+  type Block,
+  type Instruction,
+  isEnd,
+  type Operand,
+  operandsOf,
+  type Register,
+  type SpecialName,
+} from './ir.js';
+import type { Kernel } from './kernel.js';
+
+/** The threads in question: a gang from one row of a block, or the block. */
+export type Scope = { readonly lanes: number; readonly needsWarps: boolean } | 'block';
+
+/** Dynamic shared memory starts on a multiple of 256. */
+const DYNAMIC_SHARED = affine(32, [], 8);
+/** The bits of a shuffle's third operand that let every lane read from the whole warp. */
+const [CLAMP_BITS, WHOLE_WARP] = [0x1f1fn, 0x1fn];
+
+function specialsOf(scope: Scope, localBytes: number): Partial<Record<SpecialName, Value>> {
+  if (scope === 'block') {
+    const perThread = ['tid.x', 'tid.y', 'tid.z', 'laneid', 'thread', 'localBase'];
+    return Object.fromEntries(perThread.map((name) => [name, 'varying']));
+  }
+  const lanes = Array.from({ length: scope.lanes }, (_, lane) => BigInt(lane));
+  const bits = Math.log2(scope.lanes);
+  const stacks = lanes.map((lane) => lane * BigInt(localBytes));
+  return {
+    'tid.x': affine(32, lanes, bits),
+    'ntid.x': affine(32, [], scope.needsWarps ? bits : 0),
+    thread: affine(32, lanes, scope.needsWarps ? bits : 0),
+    laneid: affine(32, lanes, 32),
+    localBase: affine(64, stacks, 0),
+  };
+}
+
+export class Uniformity {
+  readonly #kernel: Kernel;
+  readonly #scope: Scope;
+  readonly #specials: Partial<Record<SpecialName, Value>>;
+  readonly #positions: Map<Block, number>;
+  readonly #values = new Map<Register, Value>();
+  readonly #waiting: Map<Block, Set<Block>>;
+  readonly #afterExits = new Set<Block>();
+  #changes = 0;
+
+  constructor(kernel: Kernel, scope: Scope) {
+    this.#kernel = kernel;
+    this.#scope = scope;
+    this.#specials = specialsOf(scope, kernel.localBytes);
+    this.#positions = new Map(kernel.blocks.map((block, at) => [block, at]));
+    this.#waiting = new Map(kernel.blocks.map((block) => [block, new Set()]));
+    // What is read before it is written is undefined, and starts as zero.
+    for (const unset of lookUp(kernel.liveness, kernel.blocks[0])) {
+      this.#values.set(unset, affine(unset.width, [], unset.width));
+    }
+    for (let before = -1; before !== this.#changes;) {
+      before = this.#changes;
+      for (const block of kernel.blocks) this.#visit(block);
+    }
+  }
+
+  positionOf(block: Block): number {
+    return lookUp(this.#positions, block);
+  }
+
+  /** The later blocks at which other lanes may be waiting while this one runs. */
+  waitingDuring(block: Block): ReadonlySet<Block> {
+    return lookUp(this.#waiting, block);
+  }
+
+  /** Whether every thread that started is sure to be running the block. */
+  hasEveryone(block: Block): boolean {
+    return this.waitingDuring(block).size === 0 && !this.#afterExits.has(block);
+  }
+
+  /** Whether a write in the block must leave the values of the waiting lanes alone. */
+  mustBlend(block: Block, register: Register): boolean {
+    for (const waiting of this.waitingDuring(block)) {
+      if (lookUp(this.#kernel.liveness, waiting).has(register)) return true;
+    }
+    return false;
+  }
+
+  valueOf(operand: Operand): Value {
+    switch (operand.kind) {
+      case 'register':
+        return this.#values.get(operand) ?? 'varying';
+      case 'constant':
+        return affine(operand.width, [], operand.width, operand.value);
+      case 'special':
+        return this.#specials[operand.name] ?? UNIFORM;
+      case 'address':
+        return operand.variable.space === 'shared' ? DYNAMIC_SHARED : UNIFORM;
+    }
+  }
+
+  /** What the instruction gives, before that is merged with its registers' other values. */
+  resultOf(instruction: Instruction): Value {
+    const { operation, results, operands } = instruction;
+    const values = operands.map((operand) => this.valueOf(operand));
+    if (operation.kind === 'compute') {
+      const { width } = operation.result === 'pred' ? operands[0] : results[0];
+      return evaluate(operation, values, width);
+    }
+    if (operation.kind === 'argument') return UNIFORM;
+    // Gangs run one after another, so the same load may give each of them something else.
+    return this.#scope !== 'block' && this.#agreesInGang(instruction, values) ? UNIFORM : 'varying';
+  }
+
+  #agreesInGang({ operation, members }: Instruction, values: readonly Value[]): boolean {
+    switch (operation.kind) {
+      case 'load':
+        return isUniform(values[0]);
+      case 'ballot':
+        return true;
+      case 'shuffle': {
+        const clamp = (knownValue(values[2], 32) ?? 0n) & CLAMP_BITS;
+        return operation.mode === 'idx' && isUniform(values[1]) && clamp === WHOLE_WARP;
+      }
+      case 'routine':
+        return operation.isUniform === true && !!members && isUniform(this.valueOf(members));
+      default:
+        return false;
+    }
+  }
+
+  #visit(block: Block): void {
+    const isKnown = (operand: Operand): boolean =>
+      operand.kind !== 'register' || this.#values.has(operand);
+    for (const instruction of block.instructions) {
+      // A value that comes round a loop is not known until the next round.
+      if (instruction.results.length === 0 || !operandsOf(instruction).every(isKnown)) continue;
+      const value = this.resultOf(instruction);
+      for (const result of instruction.results) {
+        this.#merge(result, this.mustBlend(block, result) ? 'varying' : value);
+      }
+    }
+    const { terminator, successors } = block;
+    const condition = terminator.kind === 'branch' ? terminator.condition : undefined;
+    if (condition && isKnown(condition) && !isUniform(this.valueOf(condition))) {
+      this.#leave(block, successors);
+    } else if (successors.length === 0) {
+      this.#leave(block, []);
+    } else {
+      for (const successor of successors) this.#leave(block, [successor]);
+    }
+  }
+
+  #merge(register: Register, value: Value): void {
+    const earlier = this.#values.get(register);
+    const merged = earlier ? meet(earlier, value) : value;
+    if (merged !== earlier) this.#changes++;
+    this.#values.set(register, merged);
+  }
+
+  /** The running lanes spread over `targets`, or exit. The earliest block with lanes runs next. */
+  #leave(block: Block, targets: readonly Block[]): void {
+    const staying = targets.filter((target) => !isEnd(target));
+    const mayExit = staying.length < Math.max(targets.length, 1);
+    const candidates = [...this.waitingDuring(block), ...staying];
+    const latest = mayExit ? Infinity : Math.max(...staying.map((each) => this.positionOf(each)));
+    for (const next of candidates) {
+      const position = this.positionOf(next);
+      if (position > latest) continue;
+      const waiting = lookUp(this.#waiting, next);
+      const before = waiting.size + this.#afterExits.size;
+      for (const other of candidates) if (this.positionOf(other) > position) waiting.add(other);
+      if (mayExit || this.#afterExits.has(block)) this.#afterExits.add(next);
+      this.#changes += waiting.size + this.#afterExits.size - before;
+    }
+  }
+}
