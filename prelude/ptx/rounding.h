@@ -40,6 +40,21 @@ OFFLOAD_INLINE V residual(V a, V b, V c, V d) {
   return singleError(sum - convert<f64>(d) + errorOfSum(product, convert<f64>(c), sum));
 }
 
+OFFLOAD_OUTLINE vf32 residualOutOfLine(vf32 a, vf32 b, vf32 c, vf32 d) {
+  return residual<vf32>(a, b, c, d);
+}
+
+// `expf` adds a small product to a large c. If c and d share an exponent, their difference is
+// exact. If b and c are at least 1 as well, the residual cannot underflow, so f32 is enough.
+OFFLOAD_INLINE vf32 residualOfMultiplyAdd(vf32 a, vf32 b, vf32 c, vf32 d) {
+  const vu32 isSmall = as<u32>(magnitudeOf(b) < 1) | as<u32>(magnitudeOf(c) < 1);
+  const hu64 objections = hu64((as<u32>(c) ^ as<u32>(d)) >> 23 | isSmall);
+  u64 any = 0;
+#pragma GCC unroll 8
+  for (int i = 0; i < kWidth / 2; i++) any |= objections[i];
+  return OFFLOAD_LIKELY(any == 0) ? multiplyAdd(a, b, c - d) : residualOutOfLine(a, b, c, d);
+}
+
 // There is no wider type, so this scales the terms to near 1 and sums them without loss.
 OFFLOAD_OUTLINE f64 residual(f64 a, f64 b, f64 c, f64 d) {
   if (a - a != b - b || c - c != 0) return __builtin_nan("");
@@ -107,6 +122,9 @@ OFFLOAD_INLINE V multiplyAddRounded(V a, V b, V c) {
     return opposite(multiplyAddRounded<kUp>(-a, b, -c));
   } else {
     const V nearest = multiplyAdd(a, b, c);
+    if constexpr (Shape<V>::kIsVector && kRounding != kToOdd) {
+      return stepped<kRounding>(nearest, residualOfMultiplyAdd(a, b, c, nearest));
+    }
     return stepped<kRounding>(nearest, residual(a, b, c, nearest));
   }
 }

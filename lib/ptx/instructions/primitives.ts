@@ -14,7 +14,7 @@ function primitive(
   result: Type,
   code: Compute['code'],
 ): Compute {
-  const fullName = `${name}.${operands[operands.length - 1]}.${result}`;
+  const fullName = [name, ...operands, result].join('.');
   return {
     kind: 'compute',
     name: fullName,

@@ -52,6 +52,13 @@ function roundedToInteger(value: Expression, type: Native, rounding: Rounding): 
   return apply(call('conversions.h', name, within(type, 1)), value);
 }
 
+/** g++ would convert a vector of u32 to f64 one lane at a time. */
+const U32_TO_F64 = formula(
+  'convert',
+  ['u32', 'f64'],
+  (a) => `convert<f64>(as<s32>(${a} ^ 0x80000000)) + 0x1p31`,
+);
+
 /** Converts an integer or a float to f32 or f64. */
 function converted(
   value: Expression,
@@ -60,6 +67,9 @@ function converted(
   rounding: Rounding,
 ): Expression {
   if (from === to) return value;
+  if (to === 'f64' && from.startsWith('u') && from !== 'u64') {
+    return apply(U32_TO_F64, extended(value, integerType(from), 32));
+  }
   const isExact = bitsOf(from) < bitsOf(to);
   const operation =
     isExact || rounding === 'rn'
