@@ -101,7 +101,7 @@ OFFLOAD_INLINE hu64 select(u32 mask, hu64 ifSet, hu64 otherwise) {
   return (hu64)__builtin_ia32_blendmq_512_mask((hs64)otherwise, (hs64)ifSet, mask);
 #else
   // Older processors cannot compare 64-bit lanes.
-  constexpr vu32 kBits = 1 << (kLaneNumbers < vu32 >>> 1);
+  constexpr vu32 kBits = 1 << (kLaneNumbers<vu32> / 2);
   return (hu64)((kBits & mask) == kBits ? (vu32)ifSet : (vu32)otherwise);
 #endif
 }

@@ -104,8 +104,8 @@ export function dataFor({ sources, forms }, { rows, seed }) {
 }
 
 /** Gives each kernel's results. */
-export async function run(device, kernels, data, sm, shape, options) {
-  const module = registerModule(moduleText(kernels, sm, shape), options);
+export async function run(device, kernels, data, sm, shape) {
+  const module = registerModule(moduleText(kernels, sm, shape));
   const block = shape.isUniform ? 1 : 64;
   const outputs = [];
   for (const [at, { name }] of kernels.entries()) {
