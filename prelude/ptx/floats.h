@@ -108,6 +108,14 @@ OFFLOAD_INLINE V squareRoot(V a) {
 // Turns a subnormal into a zero of the same sign.
 template <class V>
 OFFLOAD_INLINE V flush(V value) {
+#if !defined(__clang__) && OFFLOAD_VECTOR_BYTES == 64
+  // g++ would take a third instruction.
+  if constexpr (kIsSingle<V> && sizeof(V) == 64) {
+    constexpr int kSubnormal = 0x20;
+    const auto lanes = __builtin_ia32_fpclassps512_mask(value, kSubnormal, -1);
+    return __builtin_ia32_andps512_mask(value, -V{}, value, lanes);
+  }
+#endif
   const auto exponent = bitsOf(value) & bitsOf(ElementOf<V>(__builtin_inf()));
   return as<ElementOf<V>>(exponent == 0 ? signOf(value) : bitsOf(value));
 }

@@ -1,5 +1,6 @@
 // The passes over a kernel, in order. Any of them may throw UnsupportedPtx.
 import type { Kernel } from '../kernel.js';
+import { dropFlushes } from './drop-flushes.js';
 import { expandCalls } from './expand-calls.js';
 import { findGridStrideLoops, findWaitingLoops } from './mark-loops.js';
 import { orderBlocks } from './order-blocks.js';
@@ -13,6 +14,8 @@ export const PASSES: readonly (readonly [name: string, run: (kernel: Kernel) => 
   // A read of a special register that nothing uses must not refuse the kernel.
   ['remove-dead-code', removeDeadCode],
   ['refuse-unsupported', refuseUnsupported],
+  // Dead assignments would make more registers suspect.
+  ['drop-flushes', dropFlushes],
   // Only the variables that are still used take room.
   ['place-shared', placeShared],
   // This would remove the latches, so it comes before them.

@@ -3,6 +3,7 @@
 import { type Compute, constant } from '../../ir.js';
 import { and, shl } from '../primitives.js';
 import { apply, call, type Expression, within } from './expressions.js';
+import { FLUSH_F32 } from './subnormals.js';
 
 export type Format = 'f16' | 'bf16' | 'f32' | 'f64';
 /** The formats in which the processor computes. */
@@ -34,15 +35,13 @@ export const ROUNDING_NAMES: Record<Rounding, string> = {
 const FLUSHES: Record<Format, Compute> = {
   f16: call('small-floats.h', 'flushSmall<F16>', within('u32', 1)),
   bf16: call('small-floats.h', 'flushSmall<Bf16>', within('u32', 1)),
-  f32: call('floats.h', 'flush', within('f32', 1)),
+  f32: FLUSH_F32,
   f64: call('floats.h', 'flush', within('f64', 1)),
 };
 
 /** Turns a subnormal into a zero of the same sign. */
-export function flushed(value: Expression, format: Format): Expression {
-  if (value.kind !== 'constant' || format !== 'f32') return apply(FLUSHES[format], value);
-  return value.value & 0x7f800000n ? value : constant(value.value & 0x80000000n);
-}
+export const flushed = (value: Expression, format: Format): Expression =>
+  apply(FLUSHES[format], value);
 
 /** The formats that are narrower than f32, by their names in small-floats.h. */
 const SMALL = { f16: 'F16', bf16: 'Bf16', tf32: 'Tf32', e4m3: 'E4m3', e5m2: 'E5m2' };

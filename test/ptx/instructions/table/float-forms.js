@@ -165,11 +165,35 @@ const smallProduct = ({ spelling, words }) => ({
   },
 });
 
+/** The translator drops a flush whose operand cannot be subnormal. Each of these lets one through. */
+const SUBNORMAL_ROUTES = [
+  ['neg.f32 r0, s0', (a) => -a],
+  ['max.f32 r0, s0, 0f00000000', (a) => (Number.isNaN(a) ? 0 : Math.max(a, 0))],
+  ['cvt.sat.f32.f32 r0, s0', saturate],
+  ['mov.f32 r0, 0f80000001', () => -FORMATS.f32.least],
+  ['add.ftz.f32 r0, s0, s0; mov.f32 r0, s0', (a) => a],
+  ['.reg .pred p; setp.lt.f32 p, s0, 1.0; selp.f32 r0, s0, 1.0, p', (a) => (a < 1 ? a : 1)],
+  [
+    '.reg .pred p; setp.lt.f32 p, s0, 1.0; mov.f32 r0, 1.0; @p mov.f32 r0, s0',
+    (a) => (a < 1 ? a : 1),
+  ],
+  ['.reg .f64 w; cvt.f64.f32 w, s0; cvt.rn.f32.f64 r0, w', (a) => a],
+  ['cvt.ftz.f32.f32 r0, s0; mul.f32 r0, r0, 0.5', (a) => Math.fround(flush(a, FORMATS.f32) / 2)],
+];
+
+const flushedAfter = ([route, value]) =>
+  forms('cvt.ftz.f32.f32', ({ spelling, type }) => ({
+    sources: [type],
+    code: `${route}; ${spelling} r0, r0`,
+    expect: (a) => floatTest(type, [flush(value(decode(a, FORMATS.f32)), FORMATS.f32)]),
+  }));
+
 export const FLOAT_FORMS = [
   forms(`{add,sub,mul,fma,div,rcp,sqrt}.${MODES}.{f32,ftz.f32,f64}`, rounded),
   forms('{add,sub,mul}.{f32,sat.f32,rm.ftz.sat.f32,f64}', rounded),
   forms('{mad.rn.f32,mad.rp.f64,fma.rn.sat.f32,mad.rz.ftz.sat.f32,rcp.rn.ftz.f64}', rounded),
   forms('fma.{rz,rm,rp}.f32', smallProduct),
+  ...SUBNORMAL_ROUTES.map(flushedAfter),
   forms('mul.ftz.f32', flushedLiteral),
   forms('{min,max}{,.ftz}{,.NaN}{,.xorsign.abs}.f32', extremum),
   forms('{min,max}.f64', extremum),
