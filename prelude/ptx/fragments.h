@@ -6,16 +6,19 @@
 
 namespace fragments {
 
-using namespace tiles;
+using tiles::needWholeWarp, tiles::transpose;
 
 // A tile of 16-bit elements is one register, which holds its rows in order.
 using Row = Vector<u16, 8>;
 
 OFFLOAD_OUTLINE void transposeTile(const void* from, void* to) {
+  // Wider moves would stall on the rows that were just stored.
   Row rows[8];
-  __builtin_memcpy(rows, from, sizeof(rows));
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) __builtin_memcpy(rows + i, static_cast<const u8*>(from) + 16 * i, 16);
   transpose(rows);
-  __builtin_memcpy(to, rows, sizeof(rows));
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) __builtin_memcpy(static_cast<u8*>(to) + 16 * i, rows + i, 16);
 }
 
 OFFLOAD_OUTLINE void moveMatrix(Work* work, u32 lanes, const Lanes* operands, Lanes* results) {

@@ -8,17 +8,18 @@
 
 namespace products {
 
-using namespace tiles;
+using tiles::needWholeWarp, tiles::transpose;
 
 // Gives each lane the value of one lane of its own quad.
-template <int kLane, class V, int... kIndices>
-OFFLOAD_INLINE V fromQuad(V values, Indices<kIndices...>) {
-  return V{values[kIndices / 4 * 4 + kLane]...};
+template <int kLane, class V, int... kAt>
+OFFLOAD_INLINE V fromQuad(V values, Indices<kAt...>) {
+  return permute<kAt / 4 * 4 + kLane...>(values, values);
 }
 
-template <class Quad, int... kIndices>
-OFFLOAD_INLINE auto inEveryQuad(Quad quad, Indices<kIndices...>) {
-  return Vector<ElementOf<Quad>, kWidth>{quad[kIndices % 4]...};
+// With `permute`, g++ would widen the quad through memory, and stall.
+template <class Quad, int... kAt>
+OFFLOAD_INLINE auto inEveryQuad(Quad quad, Indices<kAt...>) {
+  return Vector<ElementOf<Quad>, kWidth>{quad[kAt % 4]...};
 }
 
 // Some of a register's lanes, as many as fill one of the processor's vectors.
@@ -46,7 +47,7 @@ OFFLOAD_INLINE void spread(const Lanes* tile, int element, typename B::Values (&
     transpose(square);
 #pragma GCC unroll 16
     for (int lane = 0; lane < 4; ++lane) {
-      spread[side][lane] = inEveryQuad(square[lane], CountTo<kWidth>{});
+      spread[side][lane] = inEveryQuad(square[lane], IndicesTo<kWidth>{});
     }
   }
 }
@@ -57,7 +58,7 @@ template <class A, class B, class C, class D, int kM, int kN, int kK>
 OFFLOAD_OUTLINE void multiply(Work* work, u32 lanes, const Lanes* operands, Lanes* results) {
   using V = typename A::Values;
   constexpr int kSteps = kK * A::kRun;
-  constexpr CountTo<kWidth> kEach;
+  constexpr IndicesTo<kWidth> kEach;
   needWholeWarp(work, lanes);
   const Lanes *a = operands, *b = a + kM * kK, *c = b + kN * kK;
 
@@ -117,7 +118,7 @@ struct Fused {
 
 // For single bits, each step does a whole register of them.
 template <bool kIsXor>
-struct Count {
+struct BitCount {
   using Word = u32;
   static u32 step(u32 a, u32 b, u32 sum) {
     return sum + __builtin_popcount(kIsXor ? a ^ b : a & b);

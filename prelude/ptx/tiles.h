@@ -3,38 +3,31 @@
 // one register. An accumulator's run has two elements, and may take two registers.
 #pragma once
 
+#include "masks.h"
 #include "operands.h"
 
 namespace tiles {
 
-template <int... kIndices>
-struct Indices {};
-template <int kCount, int... kIndices>
-struct CountTo : CountTo<kCount - 1, kCount - 1, kIndices...> {};
-template <int... kIndices>
-struct CountTo<0, kIndices...> : Indices<kIndices...> {};
-
 // Alternates the elements of two vectors, from their elements kFirst on.
-template <int kFirst, class V, int... kIndices>
-OFFLOAD_INLINE V zip(V a, V b, Indices<kIndices...>) {
-  return V{(kIndices % 2 ? b : a)[kFirst + kIndices / 2]...};
+template <int kFirst, class V, int... kAt>
+OFFLOAD_INLINE V zip(V a, V b, Indices<kAt...>) {
+  return permute<kAt % 2 * kLanesOf<V> + kFirst + kAt / 2 ...>(a, b);
 }
 
 // Transposes a square matrix. Each round of zips rotates the bits of an element's place by one.
-template <int kDone = 1, class V, int kRows, int... kIndices>
-OFFLOAD_INLINE void transpose(V (&rows)[kRows], Indices<kIndices...> each) {
+template <int kDone = 1, class V, int kRows, int... kAt>
+OFFLOAD_INLINE void transpose(V (&rows)[kRows], Indices<kAt...> each) {
   if constexpr (kDone < kRows) {
     constexpr int kHalf = kRows / 2;
-    const V zipped[] = {
-        zip<kIndices % 2 * kHalf>(rows[kIndices / 2], rows[kHalf + kIndices / 2], each)...};
-    ((rows[kIndices] = zipped[kIndices]), ...);
+    const V zipped[] = {zip<kAt % 2 * kHalf>(rows[kAt / 2], rows[kHalf + kAt / 2], each)...};
+    ((rows[kAt] = zipped[kAt]), ...);
     transpose<2 * kDone>(rows, each);
   }
 }
 
 template <class V, int kRows>
 OFFLOAD_INLINE void transpose(V (&rows)[kRows]) {
-  transpose(rows, CountTo<kRows>{});
+  transpose(rows, IndicesTo<kRows>{});
 }
 
 // The registers of a lane that is absent would put garbage in the results of the others.

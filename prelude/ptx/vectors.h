@@ -40,6 +40,10 @@ using hu64 = Vector<u64, kWidth / 2>;
 using hs64 = Vector<s64, kWidth / 2>;
 using hf64 = Vector<f64, kWidth / 2>;
 
+// Drops a reference from a type, and does not promote a narrow one.
+template <class T>
+T byValue(T);
+
 template <class V, class = void>
 struct Shape {
   static constexpr bool kIsVector = false;
@@ -50,7 +54,7 @@ struct Shape {
 template <class V>
 struct Shape<V, decltype(void(V{}[0]))> {
   static constexpr bool kIsVector = true;
-  using Element = decltype(+V{}[0]);
+  using Element = decltype(byValue(V{}[0]));
   template <class T>
   using Like = Vector<T, sizeof(V) / sizeof(V{}[0])>;
 };

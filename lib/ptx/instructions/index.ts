@@ -20,7 +20,8 @@ const DECODERS = new Map<string, Decoder>(
 const FEATURES: readonly [RegExp, string][] = [
   [/^(?:tex|tld4|txq|istypep)\./, 'a texture'],
   [/^(?:suld|sust|sured|suq)\./, 'a surface'],
-  [/^(?:mapa|getctarank|barrier\.cluster|clusterlaunchcontrol)\.|::cluster/, 'clusters'],
+  [/^(?:mapa|getctarank|barrier\.cluster|clusterlaunchcontrol)\./, 'clusters'],
+  [/^(?:ld|st|cvta|isspacep)\..*::cluster|\.multicast::cluster/, 'clusters'],
 ];
 
 /** No key has more words than this. */
