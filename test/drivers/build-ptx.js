@@ -31,7 +31,7 @@ function describeContents(entries, { kernels, variables }) {
     const stand_in::PtxExport standInVariables[] = {${variableRows.join('\n')} {}};`;
 }
 
-async function translateOrExit(ptx) {
+async function translateOrExit(ptx, vectorBytes) {
   const { InvalidPtx } = await import('../../dist/ptx/errors.js');
   const { parse } = await import('../../dist/ptx/syntax/parser.js');
   const { translate } = await import('../../dist/ptx/translate.js');
@@ -41,7 +41,7 @@ async function translateOrExit(ptx) {
       ({ isKernel, body, name }) => isKernel && body && !name.includes('__offload_probe'),
     );
     const kernels = entries.map(({ name }) => ({ name, symbol: name }));
-    const translation = translate({ ptx, label: 'The PTX', kernels, vectorBytes: 16 });
+    const translation = translate({ ptx, label: 'The PTX', kernels, vectorBytes });
     return translation.text + describeContents(entries, translation);
   } catch (error) {
     if (!(error instanceof InvalidPtx) && error.code !== 'ERR_INVALID_IMAGE') throw error;
@@ -50,12 +50,19 @@ async function translateOrExit(ptx) {
   }
 }
 
+/** It uses the compiler and the vectors that the CPU device would. */
 async function build(ptx, library) {
-  const source = await translateOrExit(ptx);
+  const { Task } = await import('../../dist/base/task.js');
+  const { backendFor } = await import('../../dist/compiler/cpu/ptx/backend.js');
+  const { HOST_ARCHITECTURE } = await import('../../dist/native/processor.js');
   const { compilerOptions } = await import('../../dist/ptx/options.js');
+  const target = { kind: 'cpu', architecture: HOST_ARCHITECTURE };
+  const backend = await new Task(backendFor(target, [])).promise;
+  const input = await translateOrExit(ptx, backend.vectorBytes);
   const includes = ['../../prelude/ptx', 'cuda'].map((folder) => `-I${pathTo(folder)}`);
-  const options = [...compilerOptions(false), ...includes, '-shared', '-fPIC', '-w'];
-  execFileSync('g++', [...options, '-xc++', '-', '-o', library, '-lm'], { input: source });
+  const options = [...compilerOptions(backend.isClang), ...backend.options, ...includes, '-w'];
+  const files = ['-xc++', '-', '-shared', '-fPIC', '-o', library, '-lm'];
+  execFileSync(backend.toolchain[0], [...options, ...files], { input });
 }
 
 const [file, library, cache] = process.argv.slice(2);

@@ -19,29 +19,34 @@ namespace {
 
 constexpr int kExitForInvalidPtx = 2;
 
-std::string translateAndBuild(const std::string& text, const char* cache) {
+struct Build {
+  int exitCode;
+  std::string library;
+  std::string log;
+};
+
+Build translateAndBuild(const std::string& text, const char* cache) {
   const TemporaryFolder folder;
   std::ofstream(folder / "module.ptx") << text;
-  const int code =
-      runProgram({std::filesystem::canonical("/proc/self/exe"),  // Node
-                  sourceFile("build-ptx.js"), folder / "module.ptx", folder / "library", cache},
-                 folder / "log");
-  if (code == 0) return readFile(folder / "library");
-  throw BadImage{code == kExitForInvalidPtx ? kInvalidPtx : kInvalidImage,
-                 readFile(folder / "log")};
+  const std::string node = std::filesystem::canonical("/proc/self/exe");
+  const int code = runProgram(
+      {node, sourceFile("build-ptx.js"), folder / "module.ptx", folder / "library", cache},
+      folder / "log");
+  return {code, readFile(folder / "library"), readFile(folder / "log")};
 }
 
-// A test may load one module hundreds of times, which must not start as many processes.
-std::string libraryFor(const std::string& text, const char* cache) {
-  struct Built {
+// Tests load one module many times, which must not start as many processes.
+const std::string& libraryFor(const std::string& text, const char* cache) {
+  struct Builds {
     std::mutex mutex;
-    std::map<std::string, std::string> libraries;
+    std::map<std::string, Build> byText;
   };
-  auto& built = lasting<Built>();
-  const std::lock_guard lock(built.mutex);
-  std::string& library = built.libraries[text];
-  if (library.empty()) library = translateAndBuild(text, cache);
-  return library;
+  auto& [mutex, byText] = lasting<Builds>();
+  const std::lock_guard lock(mutex);
+  if (byText.count(text) == 0) byText.emplace(text, translateAndBuild(text, cache));
+  const Build& build = byText.at(text);
+  if (build.exitCode == 0) return build.library;
+  throw BadImage{build.exitCode == kExitForInvalidPtx ? kInvalidPtx : kInvalidImage, build.log};
 }
 
 std::vector<char> packArguments(const PtxExport& entry, unsigned bytes, const Launch& launch) {
