@@ -18,6 +18,7 @@ const USUAL_TESTS = [
   'test/cuda/staging',
   'test/examples/piscina',
   'test/compiler/cpu/faults',
+  'test/ptx/host/',
 ];
 
 const [sanitizer, ...args] = process.argv.slice(2);
