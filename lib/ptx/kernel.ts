@@ -4,7 +4,7 @@ import type { Block } from './ir.js';
 import type { Liveness } from './liveness.js';
 import type { FunctionSyntax } from './syntax/tree.js';
 import type { TranslationRequest } from './translation.js';
-import type { Uniformity } from './uniformity.js';
+import type { GangShape, Uniformity } from './uniformity.js';
 
 export interface Loop {
   /** These are adjacent in the kernel's order. The head is first, and the latch last. */
@@ -12,12 +12,8 @@ export interface Loop {
   readonly depth: number;
 }
 
-/** What the emitter needs to give a kernel vector code. */
-export interface VectorPlan {
-  /** The threads of a gang, which run together in vector lanes. They share a row of the block. */
-  readonly lanes: number;
-  /** Gangs are whole warps, so the code is only for blocks whose rows are whole warps. */
-  readonly needsWarps: boolean;
+/** One version of a kernel's vector code. */
+export interface VectorPlan extends GangShape {
   readonly inGang: Uniformity;
   readonly inBlock: Uniformity;
 }
@@ -33,8 +29,10 @@ export class Kernel {
   /** order-blocks */
   loops: Loop[] = [];
   liveness: Liveness = new Map();
-  /** plan-vectors: the plan, or why only the interpreter can run the kernel. */
-  plan: VectorPlan | string = 'it has not been planned';
+  /** plan-vectors: a launch takes the first plan that suits its blocks, or else the interpreter. */
+  plans: VectorPlan[] = [];
+  /** plan-vectors: why there are those plans and no others. */
+  reason = '';
 
   constructor(
     readonly syntax: FunctionSyntax,

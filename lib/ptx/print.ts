@@ -18,8 +18,8 @@ function describeValue(value: Value): string {
   return isUniform(value) ? 'uniform' : `+ {${value.offsets.join()}}`;
 }
 
-export function printKernel({ blocks, plan }: Kernel): string {
-  const inGang = typeof plan === 'string' ? undefined : plan.inGang;
+export function printKernel({ blocks, plans }: Kernel): string {
+  const inGang = plans.at(0)?.inGang;
   const labels = new Map(blocks.map((block, at) => [block, `b${at}`]));
   const labelOf = (block: Block): string =>
     isEnd(block) ? block.terminator.kind : (labels.get(block) ?? '?');

@@ -14,8 +14,15 @@ import {
 } from './ir.js';
 import type { Kernel } from './kernel.js';
 
-/** The threads in question: a gang from one row of a block, or the block. */
-export type Scope = { readonly lanes: number; readonly needsWarps: boolean } | 'block';
+/** A gang is threads that are next to each other in a row of a block, and run in vector lanes. */
+export interface GangShape {
+  readonly lanes: number;
+  /** Rows must be whole numbers of gangs. Otherwise the last gang of a row may have fewer threads. */
+  readonly isWhole: boolean;
+}
+
+/** The threads in question. */
+export type Scope = GangShape | 'block';
 
 /** Dynamic shared memory starts on a multiple of 256. */
 const DYNAMIC_SHARED = affine(32, [], 8);
@@ -32,8 +39,8 @@ function specialsOf(scope: Scope, localBytes: number): Partial<Record<SpecialNam
   const stacks = lanes.map((lane) => lane * BigInt(localBytes));
   return {
     'tid.x': affine(32, lanes, bits),
-    'ntid.x': affine(32, [], scope.needsWarps ? bits : 0),
-    thread: affine(32, lanes, scope.needsWarps ? bits : 0),
+    'ntid.x': affine(32, [], scope.isWhole ? bits : 0),
+    thread: affine(32, lanes, scope.isWhole ? bits : 0),
     laneid: affine(32, lanes, 32),
     localBase: affine(64, stacks, 0),
   };

@@ -5,13 +5,14 @@
 
 // A kernel adds the registers that it keeps between regions.
 struct Gang {
-  u32 x, y, z;  // the index of its first thread
-  u32 thread;   // the number of that thread
-  u32 lanes;    // the mask of the threads that it has
-  u32 block;    // which of the batch's blocks it is in
-  u32 stopped;  // the mask of the lanes that are to go on in a later region
-  u32 due;      // that region, and the phase in which to run it
-  u64 local;    // the local memory of its first thread
+  u32 x, y, z;    // the index of its first thread
+  u32 thread;     // the number of that thread
+  u32 lanes;      // the mask of the threads that it has
+  u32 block;      // which of the batch's blocks it is in
+  u32 restOfRow;  // how many gangs its row has from here on
+  u32 stopped;    // the mask of the lanes that are to go on in a later region
+  u32 due;        // that region, and the phase in which to run it
+  u64 local;      // the local memory of its first thread
 };
 
 struct Gangs {
@@ -29,6 +30,7 @@ OFFLOAD_OUTLINE Gangs makeGangs(Work* work, u32 lanes, u32 batch, u64 recordByte
   Gang gang{};
   for (u32 index = 0; index < batch * perBlock; index++) {
     const u32 count = size.x - gang.x < lanes ? size.x - gang.x : lanes;
+    gang.restOfRow = (size.x - gang.x + lanes - 1) / lanes;
     gang.lanes = ~0u >> (32 - count);
     gang.local =
         reinterpret_cast<u64>(work->local) + (gang.block * threads + gang.thread) * localBytes;

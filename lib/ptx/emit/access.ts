@@ -1,33 +1,19 @@
 // Writes loads and stores, in the cheapest way that the lanes' addresses allow.
 import { type Affine, isUniform } from '../affine.js';
 import type { Access, Argument, Instruction } from '../ir.js';
+import { elementCount, patternOf } from '../patterns.js';
 import type { GangWriter } from './gang-writer.js';
 import { literal } from './text.js';
 
 export const elementType = ({ bytes, isSigned }: Access | Argument): string =>
   `${isSigned && bytes < 4 ? 's' : 'u'}${8 * bytes}`;
 
-const countOf = ({ operation, operands, results }: Instruction): number =>
-  operation.kind === 'load' ? results.length : operands.length - 1;
-
 export function writeAccess(writer: GangWriter, instruction: Instruction, access: Access): void {
-  const address = writer.valueOf(instruction.operands[0]);
-  const isSingle = countOf(instruction) === 1;
+  const writers = { uniform: writeUniform, adjacent: writeAdjacent, scattered: writeScattered };
   if (access.isVolatile) writer.write('compilerBarrier();');
-  // Other threads must see a volatile vector whole, which only the general way ensures.
-  const inOnePiece = access.isVolatile && !isSingle;
-  if (address !== 'varying' && isUniform(address) && !inOnePiece) {
-    writeUniform(writer, instruction, access);
-  } else if (address !== 'varying' && isSingle && isAdjacent(address, access.bytes)) {
-    writeAdjacent(writer, instruction, access, address);
-  } else {
-    writeScattered(writer, instruction, access);
-  }
+  writers[patternOf(instruction, writer) ?? 'scattered'](writer, instruction, access);
   if (access.isVolatile) writer.write('compilerBarrier();');
 }
-
-const isAdjacent = ({ offsets }: Affine, bytes: number): boolean =>
-  offsets.length > 0 && offsets.every((offset, lane) => offset === BigInt(lane * bytes));
 
 /** The host's address for lane 0. */
 function hostAddress(writer: GangWriter, { operands }: Instruction, access: Access): string {
@@ -59,13 +45,9 @@ function writeUniform(writer: GangWriter, instruction: Instruction, access: Acce
 }
 
 /** If any active lane has wrapped, the vectors pass through a buffer. */
-function writeAdjacent(
-  writer: GangWriter,
-  instruction: Instruction,
-  access: Access,
-  address: Affine,
-): void {
+function writeAdjacent(writer: GangWriter, instruction: Instruction, access: Access): void {
   const { operands, results } = instruction;
+  const address = writer.valueOf(operands[0]) as Affine;
   const [type, isWide] = [elementType(access), access.bytes === 8];
   const { wrapped } = writer.scalarOf(operands[0], address);
   const isPlain = `OFFLOAD_LIKELY(!(${wrapped} & ${writer.mask}))`;
@@ -96,7 +78,12 @@ function writeAdjacent(
 
 function writeScattered(writer: GangWriter, instruction: Instruction, access: Access): void {
   const { operands, results } = instruction;
-  const form = [elementType(access), countOf(instruction), writer.lanes, access.space === 'shared'];
+  const form = [
+    elementType(access),
+    elementCount(instruction),
+    writer.lanes,
+    access.space === 'shared',
+  ];
   const name = access.kind === 'load' ? 'gather' : 'scatter';
   writer.module.headers.add('scattered.h');
   writer.pass(operands, results.length);

@@ -1,8 +1,10 @@
 // Writes arithmetic: once for an affine result, and otherwise a vector at a time.
-import { type Affine, offsetRange } from '../affine.js';
-import { type Compute, type Instruction, type Type, widthOf } from '../ir.js';
+import { type Affine, isUniform, offsetRange } from '../affine.js';
+import { type Compute, type Instruction, type Operand, type Type, widthOf } from '../ir.js';
 import { type GangWriter, vectorType } from './gang-writer.js';
 import { literal } from './text.js';
+
+const LIMITS = { s32: [-(2n ** 31n), 2n ** 31n - 1n], u32: [0n, 2n ** 32n - 1n] };
 
 /** The C++ type that an operation's code sees. */
 const wholeType = (type: Type): string => `${type[0]}${widthOf(type)}`;
@@ -67,7 +69,7 @@ function writeWrappingExtend(
 ): void {
   const [type] = op.operands;
   const [least, most] = offsetRange(value);
-  const limit = type === 's32' ? 2n ** 31n - 1n : 2n ** 32n - 1n;
+  const [, limit] = LIMITS[type as keyof typeof LIMITS];
   const lowest = `(s64)(${type})(${writer.nameOf(operands[0])} + ${literal(least, 32)})`;
   const table = writer.module.tableOf(value.offsets);
   const slow = `lanesAbove(${table}, ${writer.lanes}, ${limit}ll - start)`;
@@ -95,7 +97,42 @@ function writeVectors(writer: GangWriter, { operands, results }: Instruction, op
   const masks = writer
     .pieceIndices(isHalf)
     .map((index) => `maskOf(${pieceAt(index)}) << ${index * writer.lanesInPiece(isHalf)}`);
-  writer.assignPredicate(results[0], masks.join(' | '));
+  writer.assignPredicate(results[0], withShortcut(writer, operands, op, masks.join(' | ')));
+}
+
+/** What each comparison gives if its left side is the lesser, the same, and the greater. */
+const OUTCOMES: Partial<Record<string, boolean[]>> = {
+  eq: [false, true, false],
+  ne: [true, false, true],
+  lt: [true, false, false],
+  le: [true, true, false],
+  gt: [false, false, true],
+  ge: [false, true, true],
+};
+
+/** The lanes of an index are nearly always all on one side of a bound, which scalars can show. */
+function withShortcut(
+  writer: GangWriter,
+  operands: readonly Operand[],
+  op: Compute,
+  mask: string,
+): string {
+  const [type] = op.operands;
+  const values = operands.map((operand) => writer.valueOf(operand));
+  const side = values.findIndex((value) => !isUniform(value));
+  const [index, outcomes] = [values[side], OUTCOMES[op.primitive ?? '']];
+  if (!outcomes || index === 'varying' || !isUniform(values[1 - side])) return mask;
+  if (type !== 'u32' && type !== 's32') return mask;
+
+  const [base, bound] = [side, 1 - side].map(
+    (at) => `(s64)(${type})${writer.nameOf(operands[at])}`,
+  );
+  const [lowest, highest] = offsetRange(index).map((offset) => `${base} + ${offset}ll`);
+  const [below, equal, above] = side === 0 ? outcomes : outcomes.toReversed();
+  // Neither end may have overflowed.
+  const isBelow = `${highest} ${equal === below ? '<=' : '<'} ${bound} && ${lowest} >= ${LIMITS[type][0]}ll`;
+  const isAbove = `${lowest} ${equal === above ? '>=' : '>'} ${bound} && ${highest} <= ${LIMITS[type][1]}ll`;
+  return `${isBelow} ? ${literal(BigInt(below), 1)} : ${isAbove} ? ${literal(BigInt(above), 1)} : ${mask}`;
 }
 
 /** Wraps code that takes only scalars in a function that takes vectors. */

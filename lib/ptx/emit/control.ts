@@ -3,6 +3,7 @@
 // any lanes always runs next.
 import { isUniform } from '../affine.js';
 import { type Block, isEnd, type Operand } from '../ir.js';
+import type { Idleness } from './idleness.js';
 import { endsTurn, type Region } from './regions.js';
 import { quote } from './text.js';
 import type { VectorWriter } from './vector-writer.js';
@@ -12,9 +13,11 @@ export class ControlWriter {
   readonly waitingPlaces: ReadonlySet<Block>;
   readonly #writer: VectorWriter;
   readonly #region: Region;
+  readonly #idleness: Idleness | undefined;
   readonly #inRegion: ReadonlySet<Block>;
 
-  constructor(writer: VectorWriter, region: Region) {
+  constructor(writer: VectorWriter, region: Region, idleness: Idleness | undefined) {
+    this.#idleness = idleness;
     this.#writer = writer;
     this.#region = region;
     this.#inRegion = new Set(region.blocks);
@@ -35,8 +38,8 @@ export class ControlWriter {
       const lanes = this.lanesAt(block);
       writer.write(`${this.#label(block)}: {`);
       if (this.waitingPlaces.has(block)) writer.write(`m |= ${lanes}; ${lanes} = 0;`);
-      if (writer.plan.needsWarps && writer.plan.inGang.hasEveryone(block)) writer.write('m = ~0u;');
       writer.writeInstructions(block);
+      this.#idleness?.note(block);
       if (endsTurn(block)) endTurn(block);
       else writer.write(this.#leave(block));
       writer.write('}');

@@ -13,41 +13,31 @@ const MOST_LINES = 12_000;
 
 type Path = NonNullable<TranslatedKernel['path']>;
 
-/** Writes `void run_SYMBOL(Work*)`. */
+/** Writes each version of the kernel, and `void run_SYMBOL(Work*)`, which chooses among them. */
 function writeCode(
   symbol: string,
   kernel: Kernel,
   module: ModuleText,
   sites: Sites,
 ): [string[], Path] {
-  const { plan } = kernel;
-  const [run, inWarps, inAnyShape] = ['run', 'warps', 'any'].map((word) => `${word}_${symbol}`);
-  const interpreted = (reason: string): [string[], Path] => [
-    writeInterpreted(run, kernel, module, sites),
-    { name: 'interpreter', reason },
-  ];
-  if (typeof plan === 'string') return interpreted(plan);
-  const code = writeVectorised(
-    plan.needsWarps ? inWarps : run,
-    kernel,
-    plan,
-    module,
-    sites,
-    MOST_LINES,
-  );
-  if (code === undefined) return interpreted(TOO_LARGE);
-  if (!plan.needsWarps)
-    return [code, { name: 'vectors', reason: 'nothing in it depends on warps' }];
-  const choice = `(work->block.x % 32 == 0 ? ${inWarps} : ${inAnyShape})(work);`;
-  const reason = 'it depends on warps, so it is interpreted unless blockDim.x is a multiple of 32';
-  return [
-    [
-      ...code,
-      ...writeInterpreted(inAnyShape, kernel, module, sites),
-      `static void ${run}(Work* work) { ${choice} }`,
-    ],
-    { name: 'warp vectors', reason },
-  ];
+  const versions = kernel.plans.flatMap((plan) => {
+    const name = `gangsOf${plan.lanes}_${symbol}`;
+    const code = writeVectorised(name, kernel, plan, module, sites, MOST_LINES);
+    const condition = plan.isWhole ? `if (work->block.x % ${plan.lanes} == 0) ` : '';
+    return code ? { code, call: `${condition}return ${name}(work);` } : [];
+  });
+  const isTooLarge = versions.length < kernel.plans.length;
+  const takesAnyShape = !isTooLarge && kernel.plans.some(({ isWhole }) => !isWhole);
+  const path = {
+    name: versions.length === 0 ? 'interpreter' : takesAnyShape ? 'vectors' : 'warp vectors',
+    reason: isTooLarge ? TOO_LARGE : kernel.reason,
+  };
+  if (!takesAnyShape) {
+    const name = `interpreted_${symbol}`;
+    versions.push({ code: writeInterpreted(name, kernel, module, sites), call: `${name}(work);` });
+  }
+  const run = `static void run_${symbol}(Work* work) { ${versions.map(({ call }) => call).join(' ')} }`;
+  return [[...versions.flatMap(({ code }) => code), run], path];
 }
 
 export function writeKernel(

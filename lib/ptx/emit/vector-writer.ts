@@ -113,7 +113,8 @@ export class VectorWriter extends GangWriter {
   writeInstructions(block: Block): void {
     this.#block = block;
     this.#trail = { hasLanes: false, site: -1, sharedBases: new Set() };
-    this.isFull = this.plan.needsWarps && this.plan.inGang.hasEveryone(block);
+    this.isFull = this.plan.isWhole && this.plan.inGang.hasEveryone(block);
+    if (this.isFull) this.write(`m = ${this.mask};`);
     for (const instruction of block.instructions) {
       const { operation, results, members } = instruction;
       if (members) checkMembers(this, instruction, members);

@@ -4,8 +4,10 @@ import { isUniform } from '../affine.js';
 import type { Block, Register } from '../ir.js';
 import type { Kernel, VectorPlan } from '../kernel.js';
 import { ControlWriter } from './control.js';
+import { Idleness } from './idleness.js';
 import type { ModuleText, Sites } from './module-text.js';
 import { findRegions, type Region } from './regions.js';
+import { allLanes } from './text.js';
 import { VectorWriter } from './vector-writer.js';
 
 /** How many blocks take the turns of a grid-stride loop together, if they share nothing. */
@@ -46,7 +48,7 @@ class KernelWriter {
     }
     const layout = [writer.lanes, 'kBatch', 'sizeof(Record)', writer.kernel.localBytes];
     return [
-      `static void ${name}(Work* work) {`,
+      `OFFLOAD_OUTLINE void ${name}(Work* work) {`,
       'const Launch launch(work);',
       ...Array.from(writer.arguments, ([read, variable]) => `const auto ${variable} = ${read};`),
       `constexpr u32 kBatch = ${this.#batch};`,
@@ -94,7 +96,13 @@ class KernelWriter {
 
   #writeRegion(region: Region): void {
     const writer = this.#writer;
-    const control = new ControlWriter(writer, region);
+    const following = this.#regions.filter(
+      (each) => each.after && region.blocks.includes(each.after),
+    );
+    const kept = following.flatMap(({ live }) => [...live].filter((each) => !this.#isCommon(each)));
+    // Otherwise even an idle gang has to record where it stops.
+    const idleness = this.#allStay ? Idleness.ofRegion(writer, region, new Set(kept)) : undefined;
+    const control = new ControlWriter(writer, region, idleness);
     const { index, after } = region;
     const declarations: string[] = [];
     writer.write(`region${index}: {`);
@@ -116,14 +124,19 @@ class KernelWriter {
     });
 
     writer.write('u32 next = 0;');
-    writer.write('for (Record* gang = first; gang != end; gang++) {');
+    if (idleness) {
+      writer.write('bool isIdle;');
+      writer.write(
+        'for (Record* gang = first; gang != end; gang += isIdle ? gang->restOfRow : 1) {',
+      );
+      writer.write('isIdle = true;');
+    } else {
+      writer.write('for (Record* gang = first; gang != end; gang++) {');
+    }
     writer.write(this.#takeLanes(region));
     writer.write('work->trail.firstThread = gang->thread;');
     if (this.#batch > 1) writer.write('work->trail.block = blocks.number + gang->block;');
     writer.write([...declarations, ...waiting].join(' '));
-    const following = this.#regions.filter(
-      (each) => each.after && region.blocks.includes(each.after),
-    );
     control.writeBlocks((block) => {
       this.#endTurn(
         block,
@@ -140,8 +153,10 @@ class KernelWriter {
 
   /** Declares `m`, and passes over a gang that has exited or is waiting elsewhere. */
   #takeLanes({ index, after }: Region): string {
-    if (this.#allStay) return 'u32 m = gang->lanes;';
-    if (!after) return 'u32 m = gang->lanes; gang->stopped = 0;';
+    const { isWhole, lanes } = this.#writer.plan;
+    const all = `u32 m = ${isWhole ? allLanes(lanes) : 'gang->lanes'};`;
+    if (this.#allStay) return all;
+    if (!after) return `${all} gang->stopped = 0;`;
     const isElsewhere = this.#stopTogether ? '' : ` || !turns.isDue(gang, ${index})`;
     return `u32 m = gang->stopped; if (!m${isElsewhere}) continue; gang->stopped = 0;`;
   }

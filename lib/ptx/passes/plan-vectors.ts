@@ -3,13 +3,16 @@
 import { knownValue } from '../affine.js';
 import { type Barrier, type Instruction, operandsOf } from '../ir.js';
 import type { Kernel, VectorPlan } from '../kernel.js';
-import { Uniformity } from '../uniformity.js';
+import { patternOf } from '../patterns.js';
+import { type GangShape, Uniformity } from '../uniformity.js';
 import { blocksBeforeMeeting } from './order-blocks.js';
 
 const WARP = 32;
 /** The analysis takes more than linear time, and so does the C++ compiler. */
 const MOST_INSTRUCTIONS = 12_000;
 const MOST_BLOCKS = 600;
+/** A larger kernel would gain little from a second version, and take twice as long to compile. */
+const MOST_IN_TWO_VERSIONS = 300;
 /** Each place where gangs take turns has a bit in a word. */
 const MOST_TURNS = 63;
 
@@ -52,24 +55,32 @@ function obstacleToGangs({ blocks }: Kernel, inGang: Uniformity): string | undef
   return undefined;
 }
 
-function plan(kernel: Kernel): VectorPlan | string {
-  const instructions = kernel.blocks.flatMap((block) => block.instructions);
-  const obstacle = obstacleIn(kernel, instructions.length);
-  if (obstacle) return obstacle;
-  const needsWarps = instructions.some(seesWarp);
-  // A narrower gang fits more rows. Each vector that it spans adds to the code.
-  const lanes = needsWarps ? WARP : Math.min(16, kernel.request.vectorBytes / 2);
-  const inGang = new Uniformity(kernel, { lanes, needsWarps });
-  return (
-    obstacleToGangs(kernel, inGang) ?? {
-      lanes,
-      needsWarps,
-      inGang,
-      inBlock: new Uniformity(kernel, 'block'),
-    }
-  );
+function countScattered(instructions: readonly Instruction[], inGang: Uniformity): number {
+  return instructions.filter((instruction) => patternOf(instruction, inGang) === 'scattered')
+    .length;
 }
 
 export function planVectors(kernel: Kernel): void {
-  kernel.plan = plan(kernel);
+  const instructions = kernel.blocks.flatMap((block) => block.instructions);
+  kernel.reason = obstacleIn(kernel, instructions.length) ?? '';
+  if (kernel.reason) return;
+  const inBlock = new Uniformity(kernel, 'block');
+  const planFor = (shape: GangShape): VectorPlan => {
+    return { ...shape, inGang: new Uniformity(kernel, shape), inBlock };
+  };
+  const vectorLanes = kernel.request.vectorBytes / 4;
+  const needsWarps = instructions.some(seesWarp);
+  const plan = planFor({ lanes: needsWarps ? WARP : vectorLanes, isWhole: needsWarps });
+  kernel.reason = obstacleToGangs(kernel, plan.inGang) ?? '';
+  if (kernel.reason) return;
+  kernel.plans = [plan];
+  kernel.reason = needsWarps
+    ? `it depends on warps, so it is interpreted unless blockDim.x is a multiple of ${WARP}`
+    : 'nothing in it depends on warps';
+  if (needsWarps || instructions.length > MOST_IN_TWO_VERSIONS) return;
+
+  // Wider gangs halve the scalar work, unless their lanes have less in common.
+  const wide = planFor({ lanes: 2 * vectorLanes, isWhole: true });
+  const [ours, theirs] = [wide, plan].map(({ inGang }) => countScattered(instructions, inGang));
+  if (ours <= theirs && !obstacleToGangs(kernel, wide.inGang)) kernel.plans.unshift(wide);
 }

@@ -1,0 +1,27 @@
+// How the addresses of a gang's lanes lie.
+import { isUniform, type Value } from './affine.js';
+import type { Instruction, Operand } from './ir.js';
+
+export type Pattern = 'uniform' | 'adjacent' | 'scattered';
+
+/** The number of values that each lane loads or stores. */
+export const elementCount = ({ operation, operands, results }: Instruction): number =>
+  operation.kind === 'load' ? results.length : operands.length - 1;
+
+/** Returns undefined for anything but a load or a store. */
+export function patternOf(
+  instruction: Instruction,
+  values: { valueOf(operand: Operand): Value },
+): Pattern | undefined {
+  const { operation, operands } = instruction;
+  if (operation.kind !== 'load' && operation.kind !== 'store') return undefined;
+  const address = values.valueOf(operands[0]);
+  const isSingle = elementCount(instruction) === 1;
+  // Other threads must see a volatile vector whole, which only the general way ensures.
+  if (address === 'varying' || (operation.isVolatile && !isSingle)) return 'scattered';
+  if (isUniform(address)) return 'uniform';
+  const isAdjacent = address.offsets.every(
+    (offset, lane) => offset === BigInt(lane * operation.bytes),
+  );
+  return isSingle && address.offsets.length > 0 && isAdjacent ? 'adjacent' : 'scattered';
+}
