@@ -18,12 +18,18 @@ struct Gang {
 struct Gangs {
   char* first;
   u32 perBlock;
+  u32 batch;  // how many blocks run together
 };
 
-OFFLOAD_OUTLINE Gangs makeGangs(Work* work, u32 lanes, u32 batch, u64 recordBytes, u64 localBytes) {
+// The threads of a batch walk through so much memory in order that the processor can fetch ahead.
+constexpr u32 kBatchThreads = 32768;
+
+OFFLOAD_OUTLINE Gangs makeGangs(Work* work, u32 lanes, bool inBatches, u64 recordBytes,
+                                u64 localBytes) {
   const Index size = work->block;
   const u32 perBlock = (size.x + lanes - 1) / lanes * size.y * size.z;
   const u32 threads = size.x * size.y * size.z;
+  u32 batch = inBatches ? kBatchThreads / (perBlock * lanes) : 1;
   if (batch > work->blockCount) batch = work->blockCount;
   char* const first =
       takeScratch(work, batch * perBlock * recordBytes, batch * threads * localBytes);
@@ -40,7 +46,7 @@ OFFLOAD_OUTLINE Gangs makeGangs(Work* work, u32 lanes, u32 batch, u64 recordByte
     if (gang.y == size.y) gang.y = 0, gang.z++;
     if (gang.z == size.z) gang.z = 0, gang.thread = 0, gang.block++;
   }
-  return {first, perBlock};
+  return {first, perBlock, batch};
 }
 
 // Chooses the next region, when gangs may stop at different places. A phase lasts until every gang

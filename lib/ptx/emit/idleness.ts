@@ -1,6 +1,5 @@
 // Passes over gangs that would do nothing. In a reduction, most threads only find that threadIdx.x is
 // too high, and go on to the barrier. Once one gang has done just that, so would the rest of its row.
-import { isUniform } from '../affine.js';
 import type { Block, Instruction, Operand, Register } from '../ir.js';
 import type { Kernel } from '../kernel.js';
 import type { Region } from './regions.js';
@@ -34,14 +33,9 @@ export class Idleness {
   /** Call this after writing the block's instructions. */
   note(block: Block): void {
     const { terminator } = block;
-    const isCommon = terminator.kind !== 'branch' || this.#isCommon(terminator.condition);
+    const isCommon = terminator.kind !== 'branch' || this.#writer.isCommon(terminator.condition);
     const stays = this.#isQuiet(block) && (isCommon || this.#isPast(block));
     if (stays !== true) this.#writer.write(`isIdle &= ${stays || 'false'};`);
-  }
-
-  #isCommon(operand: Operand): boolean {
-    const { inGang, inBlock } = this.#writer.plan;
-    return isUniform(inGang.valueOf(operand)) && isUniform(inBlock.valueOf(operand));
   }
 
   #isQuiet({ instructions, terminator }: Block): boolean {
@@ -70,7 +64,7 @@ export class Idleness {
     const changes = instructions
       .slice(at)
       .some(({ results }) => results.includes(limit as Register));
-    if (changes || !this.#isCommon(limit)) return undefined;
+    if (changes || !this.#writer.isCommon(limit)) return undefined;
     const [, test, type] = comparison;
     const limitIsPast = (side === 0 ? ['lt', 'ge'] : ['gt', 'le']).includes(test);
     return `(${type})gang->x ${limitIsPast ? '>=' : '>'} (${type})${this.#writer.nameOf(limit)}`;

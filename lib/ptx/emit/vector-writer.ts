@@ -1,5 +1,5 @@
 // The registers of vector code are C++ variables, and it knows which of them are affine.
-import { UNIFORM, type Value } from '../affine.js';
+import { isUniform, UNIFORM, type Value } from '../affine.js';
 import { obtain } from '../graph.js';
 import type { Access, Block, Instruction, Operand, Register, SpecialName } from '../ir.js';
 import type { Kernel, VectorPlan } from '../kernel.js';
@@ -14,7 +14,7 @@ const IN_GANG: Partial<Record<SpecialName, string>> = {
   'tid.x': 'gang->x',
   'tid.y': 'gang->y',
   'tid.z': 'gang->z',
-  'ctaid.x': '(blocks.index.x + (kBatch > 1 ? gang->block : 0))',
+  'ctaid.x': '(blocks.index.x + (kInBatches ? gang->block : 0))',
   'ctaid.y': 'blocks.index.y',
   'ctaid.z': 'blocks.index.z',
   thread: 'gang->thread',
@@ -48,6 +48,11 @@ export class VectorWriter extends GangWriter {
 
   valueOf(operand: Operand): Value {
     return this.plan.inGang.valueOf(operand);
+  }
+
+  /** Whether all the threads of a block that are at one place have the same value. */
+  isCommon(operand: Operand): boolean {
+    return isUniform(this.valueOf(operand)) && isUniform(this.plan.inBlock.valueOf(operand));
   }
 
   resultOf(instruction: Instruction): Value {

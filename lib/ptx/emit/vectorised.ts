@@ -1,6 +1,5 @@
 // Writes a kernel as vector code: for each block of the grid, one loop over its gangs for each region.
 // A gang keeps in its record what it needs from one region to the next.
-import { isUniform } from '../affine.js';
 import type { Block, Register } from '../ir.js';
 import type { Kernel, VectorPlan } from '../kernel.js';
 import { ControlWriter } from './control.js';
@@ -10,8 +9,8 @@ import { findRegions, type Region } from './regions.js';
 import { allLanes } from './text.js';
 import { VectorWriter } from './vector-writer.js';
 
-/** How many blocks take the turns of a grid-stride loop together, if they share nothing. */
-const BATCH = 16;
+/** A batch has many threads, and each needs local memory of its own. */
+const MOST_LOCAL_BYTES_IN_BATCH = 256;
 
 class KernelWriter {
   readonly #writer: VectorWriter;
@@ -20,7 +19,8 @@ class KernelWriter {
   readonly #stopTogether: boolean;
   /** No thread exits before the last barrier, so each gang goes on with the lanes that it began with. */
   readonly #allStay: boolean;
-  readonly #batch: number;
+  /** Blocks that share nothing take the turns of a grid-stride loop together. */
+  readonly #inBatches: boolean;
   /** The declarations of what is kept for each gang, and of what is kept once for them all. */
   readonly #perGang = new Set<string>();
   readonly #perBlock = new Set<string>();
@@ -36,8 +36,9 @@ class KernelWriter {
       stops.every((stop) => plan.inBlock.waitingDuring(stop).size === 0);
     this.#allStay = this.#stopTogether && stops.every((stop) => plan.inBlock.hasEveryone(stop));
     const hasShared = kernel.staticSharedBytes > 0 || kernel.hasDynamicShared;
-    const isIndependent = barriers.length === 0 && !hasShared && kernel.localBytes <= 1024;
-    this.#batch = stops.length > 0 && isIndependent ? BATCH : 1;
+    const isIndependent =
+      barriers.length === 0 && !hasShared && kernel.localBytes <= MOST_LOCAL_BYTES_IN_BATCH;
+    this.#inBatches = stops.length > 0 && isIndependent;
   }
 
   write(name: string, mostLines: number): string[] | undefined {
@@ -46,17 +47,17 @@ class KernelWriter {
       this.#writeRegion(region);
       if (writer.lines.length > mostLines) return undefined;
     }
-    const layout = [writer.lanes, 'kBatch', 'sizeof(Record)', writer.kernel.localBytes];
+    const layout = [writer.lanes, 'kInBatches', 'sizeof(Record)', writer.kernel.localBytes];
     return [
       `OFFLOAD_OUTLINE void ${name}(Work* work) {`,
       'const Launch launch(work);',
       ...Array.from(writer.arguments, ([read, variable]) => `const auto ${variable} = ${read};`),
-      `constexpr u32 kBatch = ${this.#batch};`,
+      `constexpr bool kInBatches = ${String(this.#inBatches)};`,
       `struct Record : Gang { ${[...this.#perGang].join(' ')} };`,
       `const Gangs gangs = makeGangs(work, ${layout.join(', ')});`,
       `Lanes io[${writer.ioLength}];`,
       ...this.#perBlock,
-      'for (Blocks blocks(work); blocks.next(work, kBatch);) {',
+      'for (Blocks blocks(work); blocks.next(work, kInBatches ? gangs.batch : 1);) {',
       'Record* const first = (Record*)gangs.first;',
       'Record* const end = first + blocks.count * gangs.perBlock;',
       'Turns turns; u32 votes = 0, tally = 0;',
@@ -78,10 +79,7 @@ class KernelWriter {
 
   /** Whether all the gangs have the same value in the register whenever they stop. */
   #isCommon(register: Register): boolean {
-    const { inGang, inBlock } = this.#writer.plan;
-    return (
-      this.#stopTogether && [inGang, inBlock].every((each) => isUniform(each.valueOf(register)))
-    );
+    return this.#stopTogether && this.#writer.isCommon(register);
   }
 
   /** Where a variable of the register is kept between regions. */
@@ -135,7 +133,7 @@ class KernelWriter {
     }
     writer.write(this.#takeLanes(region));
     writer.write('work->trail.firstThread = gang->thread;');
-    if (this.#batch > 1) writer.write('work->trail.block = blocks.number + gang->block;');
+    if (this.#inBatches) writer.write('work->trail.block = blocks.number + gang->block;');
     writer.write([...declarations, ...waiting].join(' '));
     control.writeBlocks((block) => {
       this.#endTurn(
