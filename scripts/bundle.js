@@ -1,6 +1,6 @@
 // Joins the modules in dist/ into one, which Node imports several times faster.
 // It is CommonJS, which can be loaded at once from anywhere: see lib/entry/load.ts.
-import { chmodSync, existsSync, writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { build } from 'rolldown';
 import { compilerRelease } from './compiler-release.js';
@@ -42,12 +42,11 @@ const { output } = await build({
   },
 });
 // The translator shares no file with the rest, so that its worker loads neither runtime nor addon.
-if (existsSync('lib/ptx/translate.ts'))
-  await build({
-    input: 'lib/compiler/cpu/ptx/translator.ts',
-    platform: 'node',
-    output: { file: 'dist/bundle/translator.js', format: 'cjs', strict: true, comments: false },
-  });
+await build({
+  input: 'dist/compiler/cpu/ptx/translator.js',
+  platform: 'node',
+  output: { file: 'dist/bundle/translator.js', format: 'cjs', strict: true, comments: false },
+});
 writeFileSync('dist/bundle/package.json', '{ "type": "commonjs" }\n');
 chmodSync('dist/bundle/cli.js', 0o755);
 

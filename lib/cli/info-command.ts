@@ -18,11 +18,16 @@ function availabilityLines(part: Availability): string[] {
   if (!part.available) {
     return entry(part.kind, `missing: ${part.reason}\nfix: ${part.fix}`.split('\n'));
   }
-  const { kind, path = 'available', missingHeaders, fix = '' } = part;
+  const { kind, path = 'available', missingHeaders, fix = '', engine, ptxFrom, hint } = part;
   const gaps = missingHeaders
     ? [`missing headers: ${missingHeaders.join(', ')}`, `fix: ${fix}`]
     : [];
-  return entry(kind, [path, ...gaps]);
+  return entry(kind, [
+    path,
+    ...(engine ? [`engine: ${engine}${ptxFrom ? `, from ${ptxFrom}` : ''}`] : []),
+    ...gaps,
+    ...(hint ? [hint] : []),
+  ]);
 }
 
 function format({ devices, backends, compilers }: Inventory): string {

@@ -4,12 +4,16 @@ import { runBlocking } from '../base/task.js';
 import { searchForHiprtc } from '../compiler/amd/search.js';
 import type { Source } from '../compiler/compiler.js';
 import { compilerFor } from '../compiler/compilers.js';
+import { type Engine, requiredEngine } from '../compiler/cpu/engine.js';
+import { PTX_TARGET } from '../compiler/cpu/ptx/compiler.js';
 import { findToolchain } from '../compiler/cpu/toolchain.js';
-import { compileWithAny } from '../compiler/nvidia/compiler.js';
 import { HOW_TO_GET_HEADERS } from '../compiler/nvidia/headers.js';
+import { compileWithAnyNvcc } from '../compiler/nvidia/nvcc/compiler.js';
+import { searchForNvcc } from '../compiler/nvidia/nvcc/search.js';
+import { compileWithAny } from '../compiler/nvidia/nvrtc.js';
 import { searchForNvrtc } from '../compiler/nvidia/search.js';
 import { getBackends, getDevices } from '../device/devices.js';
-import type { Target } from '../images/image.js';
+import type { Manifest, Target } from '../images/image.js';
 import { HOST_ARCHITECTURE } from '../native/processor.js';
 import type { DeviceProperties } from '../types.js';
 
@@ -18,6 +22,12 @@ interface Found {
   /** Set if the compiler works, but lacks headers that some kernels need. `fix` is then set too. */
   missingHeaders?: readonly string[];
   fix?: string;
+  /** For the CPU device: the engine that source takes. */
+  engine?: Engine;
+  /** The NVRTC or nvcc that makes the PTX engine's input. */
+  ptxFrom?: string;
+  /** How to make it faster. */
+  hint?: string;
 }
 
 export type Availability = { kind: string } & (
@@ -34,7 +44,7 @@ interface Kind {
   readonly backendFix: string;
   /** The architecture to compile for if there is no device of this kind. */
   readonly architecture: string;
-  readonly findCompiler: (target: Target) => Found;
+  readonly findCompiler: (target: Target, trial: Manifest) => Found;
 }
 
 const KINDS: Record<string, Kind> = {
@@ -43,7 +53,7 @@ const KINDS: Record<string, Kind> = {
       "Install NVIDIA's driver for CUDA 12 or later, and check that nvidia-smi lists a GPU. " +
       'In a container, pass --gpus all. OFFLOAD_CUDA_LIBRARY names a libcuda.so.1 in another place.',
     architecture: 'sm_80',
-    findCompiler: findNvrtc,
+    findCompiler: findNvidiaCompiler,
   },
   hsa: {
     backendFix:
@@ -55,7 +65,7 @@ const KINDS: Record<string, Kind> = {
   cpu: {
     backendFix: 'Unset OFFLOAD_CPU_DEVICES, or set it to 1 or more.',
     architecture: HOST_ARCHITECTURE,
-    findCompiler: () => ({ path: findToolchain()?.join(' ') }),
+    findCompiler: (_, trial) => ({ path: findToolchain()?.join(' '), ...describeEngine(trial) }),
   },
 };
 
@@ -68,21 +78,42 @@ const TRIAL: Source = {
   flags: {},
 };
 
+const SETUP = '"npx gpu-offload setup" installs NVRTC';
+
 /**
- * Finds the NVRTC that a compile really uses, since the first one found may not suit the driver or
- * the GPU.
+ * Finds the NVRTC or nvcc that a compile really uses, since the first one found may not suit the
+ * driver or the GPU.
  */
-function findNvrtc(target: Target): Found {
-  const { nvrtc } = runBlocking(compileWithAny(searchForNvrtc(), target, TRIAL, []));
-  const { library: path, missingHeaders } = nvrtc;
-  return missingHeaders.length > 0 ? { path, missingHeaders, fix: HOW_TO_GET_HEADERS } : { path };
+function findNvidiaCompiler(target: Target): Found {
+  try {
+    const { nvrtc } = runBlocking(compileWithAny(searchForNvrtc(), target, TRIAL, []));
+    const { library: path, missingHeaders } = nvrtc;
+    return missingHeaders.length > 0 ? { path, missingHeaders, fix: HOW_TO_GET_HEADERS } : { path };
+  } catch (error) {
+    if (!hasCode(error, 'ERR_NO_COMPILER')) throw error;
+    const { nvcc } = runBlocking(compileWithAnyNvcc(searchForNvcc(), target, TRIAL, []));
+    return { path: nvcc, hint: `${SETUP}, which compiles sooner than nvcc.` };
+  }
+}
+
+function describeEngine({ engine, fallback }: Manifest): Found {
+  if (engine === 'ptx') {
+    const { path, ...rest } = findNvidiaCompiler(PTX_TARGET);
+    return { engine, ptxFrom: path, ...rest };
+  }
+  const hint =
+    fallback === undefined
+      ? 'OFFLOAD_CPU_ENGINE insists on it. The ptx engine is faster.'
+      : `The ptx engine is faster, but ${fallback}. ${SETUP}, with or without a GPU.`;
+  return { engine: 'cxx', hint };
 }
 
 /** A compiler counts only if it compiles a kernel. */
 function tryCompiler(kind: string, architecture: string): Availability {
   try {
-    runBlocking(compilerFor({ kind, architecture }).compile(TRIAL, []));
-    return { kind, available: true, ...KINDS[kind].findCompiler({ kind, architecture }) };
+    const target = { kind, architecture };
+    const { manifest } = runBlocking(compilerFor(target).compile(TRIAL, []));
+    return { kind, available: true, ...KINDS[kind].findCompiler(target, manifest) };
   } catch (error) {
     const { message } = toOffloadError(error);
     // The message for a missing compiler ends with how to install one.
@@ -94,6 +125,8 @@ function tryCompiler(kind: string, architecture: string): Availability {
 }
 
 export function takeInventory(): Inventory {
+  // A bad value is the user's mistake, and no fault of a compiler.
+  requiredEngine();
   const devices = getDevices().map(({ id, kind, properties }) => ({ id, kind, ...properties }));
   const backends = getBackends();
   return {

@@ -22,6 +22,7 @@ export const HELP = `Usage:
       List devices, backends and compilers, with the fix for each one missing.
   gpu-offload setup [--cuda VERSION] [--installer NAME]
       Install NVRTC and the CUDA toolkit's headers for this user, under NVIDIA's licence.
+      It needs no GPU, and gives the CPU device its faster engine.
       --cuda VERSION     12, 13 or a release such as 12.6; by default, what suits the driver
       --installer NAME   micromamba, mamba, conda, uv or pip; by default, the first one found
   gpu-offload build SOURCE --target TARGET... [--out FILE] [OPTION...]
@@ -45,6 +46,7 @@ export const HELP = `Usage:
 
 Environment, for any program that uses the package:
   OFFLOAD_CHECK=1          report stale reads, lost results and overruns
+  OFFLOAD_CPU_ENGINE=NAME  insist on the CPU device's ptx or cxx engine
   NODE_DEBUG=gpu-offload   log each operation
 
 Exit status: 0 on success, 1 on failure, and 2 for a wrong command line.

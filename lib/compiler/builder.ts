@@ -1,6 +1,6 @@
 // The compiler's entry point. A Builder gets the image of one module for each device, by choosing a
 // precompiled one or by compiling. It remembers them, so a device that restarts compiles nothing.
-import { hasCode, OffloadError, toOffloadError } from '../base/errors.js';
+import { hasCode, OffloadError, toOffloadError, warn } from '../base/errors.js';
 import type { Steps } from '../base/task.js';
 import { chooseImage, findImage, findPtx } from '../images/choose.js';
 import type { Image, Target } from '../images/image.js';
@@ -25,6 +25,7 @@ export class Builder {
   readonly #spec: ModuleSpec;
   readonly #onHeadersChanged: () => void;
   readonly #results = new Map<string, Result>();
+  #hasWarned = false;
 
   /**
    * `onHeadersChanged` is called if a compile may have read headers that changed after registering.
@@ -44,7 +45,16 @@ export class Builder {
   *firstImage(target: Target, instances: readonly string[]): Steps<Image> {
     const source = this.sourceFor(target);
     if (source === undefined) return yield* withPublicErrors(this.#precompiled(target));
-    return yield* withPublicErrors(this.#compileValidInstances(target, source, instances));
+    try {
+      return yield* withPublicErrors(this.#compileValidInstances(target, source, instances));
+    } catch (error) {
+      // The CPU device prefers source to PTX, which has no branch for it and no other instances.
+      const { images = [], label } = this.#spec;
+      const mayTranslate = target.kind === 'cpu' && hasCode(error, 'ERR_NO_COMPILER');
+      if (!mayTranslate || requiredEngine() === 'cxx' || !findPtx(images, target, label))
+        throw error;
+      return yield* withPublicErrors(this.#precompiled(target));
+    }
   }
 
   compile(target: Target, source: Source, instances: readonly string[]): Steps<Image> {
@@ -102,6 +112,7 @@ export class Builder {
       if (headers !== this.#spec.headers || headers !== digestOfHeaders(source)) {
         this.#onHeadersChanged();
       }
+      this.#warnOnce(image.warning);
       this.#results.set(key, { image });
       return image;
     } catch (error) {
@@ -110,6 +121,12 @@ export class Builder {
       }
       throw error;
     }
+  }
+
+  #warnOnce(warning: string | undefined): void {
+    if (warning === undefined || this.#hasWarned) return;
+    this.#hasWarned = true;
+    warn('ERR_COMPILE', warning);
   }
 }
 

@@ -10,7 +10,7 @@ import { withErrorRecovery } from './source/recovery.js';
 
 const COMPILERS: Partial<Record<string, (target: Target) => Compiler>> = {
   cpu: cpuCompiler,
-  cuda: (target) => withErrorRecovery(cudaCompiler(target), target),
+  cuda: cudaCompiler,
   hsa: (target) => withErrorRecovery(hsaCompiler(target), target),
 };
 

@@ -5,7 +5,8 @@ import { OffloadError } from '../base/errors.js';
 import { asBuffer, damagedImage, ImageBytes, startsWith } from './bytes.js';
 import type { Image, Target } from './image.js';
 
-const FORMAT = 1;
+/** Format 2 is format 1, but may hold CPU code from the PTX engine, which has another interface. */
+const FORMAT = 2;
 const OPENING = '\x89gpu-offload\r\n\x1a\n';
 const CLOSING = 'end of gpu-offload bundle\0';
 const FORMAT_AT = OPENING.length;
@@ -33,7 +34,9 @@ export function writeBundle(entries: readonly BundleEntry[]): Buffer {
   const index = Buffer.from(JSON.stringify({ entries: listed }));
   const header = Buffer.alloc(INDEX_AT);
   header.write(OPENING, 'latin1');
-  header.writeUInt32LE(FORMAT, FORMAT_AT);
+  // A bundle has the lowest number that fits it, so that as many releases as possible can read it.
+  const hasTranslation = entries.some(({ manifest }) => manifest.engine === 'ptx');
+  header.writeUInt32LE(hasTranslation ? 2 : 1, FORMAT_AT);
   header.writeUInt32LE(index.length, INDEX_LENGTH_AT);
   const body = Buffer.concat([header, index, ...entries.map(({ bytes }) => bytes)]);
   return Buffer.concat([body, Buffer.from(digest(body) + CLOSING)]);

@@ -61,8 +61,8 @@ function adviceForBundle({ kind, architecture }: Target): string {
 function adviceForImage({ kind, architecture }: Target): string {
   if (kind === 'cpu') {
     return (
-      'The CPU device needs CUDA C++ source, PTX that is not compressed, or a bundle from ' +
-      '"gpu-offload build": register that, alone or as one of the images.'
+      'The CPU device needs CUDA C++ source, PTX that is not compressed (nvcc -no-compress), ' +
+      'or a bundle from "gpu-offload build": register that, alone or as one of the images.'
     );
   }
   const command = kind === 'cuda' ? 'nvcc -cubin -arch' : 'hipcc --genco --offload-arch';

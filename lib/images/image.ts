@@ -75,6 +75,8 @@ export interface Target {
   readonly architecture: string;
   /** The code is for a bundle, so nothing in it may depend on this machine. */
   readonly aheadOfTime?: boolean;
+  /** The code is PTX for the CPU device to translate, so no driver limits the compiler. */
+  readonly isForCpu?: boolean;
   /** For a bundle: what CPU code may use beyond its architecture's baseline. */
   readonly features?: readonly string[];
 }

@@ -25,6 +25,11 @@ export function ptxText(bytes: Uint8Array): string {
   return asBuffer(bytes).toString('utf8', 0, bytes.findLastIndex((byte) => byte !== 0) + 1);
 }
 
+/** Takes this machine's folders out of the line information. */
+export function withBareFileNames(text: string): string {
+  return text.replace(/^([ \t]*\.file[ \t]+\d+[ \t]+")[^"\n]*\//gm, '$1');
+}
+
 /** Refuses text that is plainly incomplete. Its syntax is for the driver to judge. */
 export function readPtx(text: string, label: string): NvidiaCode {
   const damaged = (where: string, at: number, why: string): OffloadError =>

@@ -35,7 +35,7 @@ describeEachDevice('a bad bundle', (device) => {
     ['followed by more', Buffer.concat([bundle, Buffer.from('\n')])],
     ['copied as UTF-8', Buffer.from(bundle.toString())],
     ['given CRLF', Buffer.from(bundle.toString('latin1').replaceAll('\n', '\r\n'), 'latin1')],
-    ['without a manifest', writeBundle([{ ...entries[0], manifest: undefined }])],
+    ['without a manifest', writeBundle([{ ...entries[0], manifest: { toJSON() {} } }])],
   ])('%s is called damaged', ([, bytes]) =>
     expectRefusal(device, bytes, /^kernels\.bin is truncated or damaged: /),
   );
@@ -45,12 +45,15 @@ describeEachDevice('a bad bundle', (device) => {
   test('of a newer format says so', () =>
     expectRefusal(
       device,
-      changed((bytes) => (bytes[FORMAT_AT] = 2)),
-      /format 2, which is newer than format 1.*Upgrade gpu-offload/,
+      changed((bytes) => (bytes[FORMAT_AT] = 3)),
+      /format 3, which is newer than format 2.*Upgrade gpu-offload/,
     ));
 
   test('with nothing for the device says what it holds, and what to build', () => {
-    const others = entries.filter(({ kind }) => kind !== device.kind);
+    // The CPU device would translate PTX.
+    const others = entries.filter(
+      ({ kind, architecture }) => kind !== device.kind && architecture !== 'compute_80',
+    );
     const later = { ...entries[0], kind: 'abacus', architecture: 'beads' };
     const { architecture } = device.properties;
     const message = `holds code for .*beads\\. It has nothing for this .* "--target ${architecture}"`;

@@ -57,8 +57,33 @@ test('info --json has what is there, and a reason and a fix for the rest', async
   expect(compilers).toEqual([
     missing('cuda', '/missing/libnvrtc', '^Install it with "npx gpu-offload setup"'),
     missing('hsa', '/missing/libhiprtc', 'ROCm'),
-    { kind: 'cpu', available: true, path: expect.stringMatching(/^\//) },
+    {
+      kind: 'cpu',
+      available: true,
+      path: expect.stringMatching(/^\//),
+      engine: 'cxx',
+      hint: expect.stringContaining('insists'),
+    },
   ]);
+});
+
+test('info says that setup brings the faster engine', async () => {
+  const { stdout } = await run(['info'], { env: { ...NO_GPU, OFFLOAD_CPU_ENGINE: '' } });
+  expect(stdout).toMatch(
+    /engine: cxx\n +The ptx engine is faster, but there is no NVRTC.*gpu-offload setup/,
+  );
+});
+
+test('info says what an engine that is insisted on lacks', async () => {
+  const { stdout } = await run(['info'], { env: { ...NO_GPU, OFFLOAD_CPU_ENGINE: 'ptx' } });
+  expect(stdout).toMatch(
+    /cpu +missing: The CPU device's PTX engine needs NVRTC.*gpu-offload setup/s,
+  );
+  const wrong = await run(['info'], { env: { ...NO_GPU, OFFLOAD_CPU_ENGINE: 'fast' } });
+  expect(wrong).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('OFFLOAD_CPU_ENGINE must be'),
+  });
 });
 
 test('info names the toolkit headers that an NVRTC lacks, and points to setup', async () => {

@@ -15,6 +15,12 @@ export async function expectError(call, code, message = /./) {
   return error;
 }
 
+/** For code from dist/, whose OffloadError is not the package's. */
+export async function expectRejection(promise, code, message) {
+  await expect(promise).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+  return promise.catch((error) => error);
+}
+
 /** Returns a function that gives the growth of each count since now. */
 export function watchStats(device) {
   const before = device.stats();

@@ -16,7 +16,7 @@ import { parseRequest, type Request } from './request.js';
 import { describeTarget } from './targets.js';
 import { argumentTypes, type TypedKernel, typedModule } from './typed-module.js';
 
-type Built = BundleEntry & Pick<Compiled, 'dependencies'>;
+type Built = BundleEntry & Pick<Compiled, 'dependencies' | 'warning'>;
 
 async function compile({ source, kernels }: Request, target: Target): Promise<Built> {
   const steps = createCompiler(target).compile(source, kernels.filter(isTemplateInstance));
@@ -48,7 +48,8 @@ async function compileAll(request: Request): Promise<Built[]> {
 function surveyKernels(entries: readonly Built[]): { kernels: TypedKernel[]; warnings: string[] } {
   const kernels = new Map<string, TypedKernel>();
   const warnings = new Set<string>();
-  for (const { architecture, manifest } of entries) {
+  for (const { architecture, manifest, warning } of entries) {
+    if (warning !== undefined) warnings.add(warning);
     for (const { name, parameters, refusal } of manifest.kernels) {
       if (refusal) warnings.add(`${name} will not run on ${architecture}: ${refusal.message}`);
       else if (!parameters && !isMangled(name)) {

@@ -54,6 +54,7 @@ async function check(folder: string, { architectures }: Machine): Promise<Trial>
 function reportSuccess({ version, hasCub }: Trial, { folder }: InstallStore): void {
   console.log(`\nNVRTC ${version} and its headers are installed in ${folder}`);
   console.log('Programs find them there, with nothing to activate or set.');
+  console.log('The CPU device uses them too, for its faster engine.');
   if (!hasCub) console.log('To use CUB in a kernel, run setup again with --cuda 12.6.');
   if (process.env.OFFLOAD_NVRTC_LIBRARY) {
     console.log('OFFLOAD_NVRTC_LIBRARY names another NVRTC. Unset it to use this one.');

@@ -1,5 +1,5 @@
 // Which releases of CUDA suit this machine.
-import { OLDEST_SM_OF_CUDA_13 } from '../../compiler/nvidia/compiler.js';
+import { OLDEST_SM_OF_CUDA_13 } from '../../compiler/nvidia/nvrtc.js';
 import { smOf } from '../../images/nvidia-code.js';
 import { UsageError } from '../usage.js';
 

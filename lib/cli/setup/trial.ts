@@ -1,7 +1,7 @@
 // Tests a new install by compiling a kernel that uses each package of headers.
 import { resultOf, type Steps } from '../../base/task.js';
 import type { Source } from '../../compiler/compiler.js';
-import { compileWithAny } from '../../compiler/nvidia/compiler.js';
+import { compileWithAny } from '../../compiler/nvidia/nvrtc.js';
 import { nvrtcInstalledIn } from '../../compiler/nvidia/search.js';
 import { nvrtcVersion } from '../../native/compiler.js';
 

@@ -4,8 +4,9 @@ import type { Steps } from '../../base/task.js';
 import { openElf, type OpenElf } from '../../images/elf.js';
 import type { Target } from '../../images/image.js';
 import type { ProcessResult } from '../../native/process.js';
+import type { ToolFiles } from '../programs.js';
 import { dropSymbolVersions } from './symbol-versions.js';
-import { runToolchain, type Toolchain, type ToolFiles } from './toolchain.js';
+import { runToolchain, type Toolchain } from './toolchain.js';
 
 // The start files are left out. With a user's -ffast-math, they would make the thread that loads
 // the module flush denormals to zero.

@@ -1,11 +1,12 @@
 // Finds the system's C++ compiler, and runs it.
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { digest } from '../../base/digest.js';
 import { OffloadError, toOffloadError } from '../../base/errors.js';
-import { resultOf, type Steps } from '../../base/task.js';
-import { type ProcessRequest, type ProcessResult, runProcess } from '../../native/process.js';
+import type { Steps } from '../../base/task.js';
+import type { ProcessResult } from '../../native/process.js';
 import { HOST_ARCHITECTURE, processorIdentity } from '../../native/processor.js';
 import { CompilerFailure, shortageIn } from '../compiler-failure.js';
+import { runProgram, type ToolFiles } from '../programs.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
@@ -18,12 +19,11 @@ const HOW_TO_INSTALL =
 /** A program's path and its first arguments, as from CXX="ccache g++". */
 export type Toolchain = readonly string[];
 
-export type ToolFiles = Pick<ProcessRequest, 'folder' | 'inputs' | 'output'>;
-
 function isProgram(path: string): boolean {
+  if (!fs.existsSync(path)) return false;
   try {
-    const stats = fs.statSync(path, { throwIfNoEntry: false });
-    return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
+    const stats = fs.statSync(path);
+    return stats.isFile() && (stats.mode & 0o111) !== 0;
   } catch {
     return false;
   }
@@ -32,7 +32,8 @@ function isProgram(path: string): boolean {
 export function findProgram(name: string): string | undefined {
   if (name.includes('/')) return [resolve(name)].find(isProgram);
   const folders = (process.env.PATH ?? '/usr/bin:/bin').split(delimiter).filter(Boolean);
-  return folders.map((folder) => resolve(folder, name)).find(isProgram);
+  const folder = folders.find((each) => isProgram(`${each}/${name}`));
+  return folder === undefined ? undefined : resolve(folder, name);
 }
 
 /** Looks for CXX, or else for the usual names on the PATH. It starts no process. */
@@ -98,28 +99,13 @@ export function toolchainIdentity(architecture: string): string {
   return digest(JSON.stringify([architecture, processor, toolchain]));
 }
 
-/** The path of a folder that does not exist yet. */
-export function scratchPath(): string {
-  const name = `gpu-offload-${String(process.pid)}-${Math.random().toString(36).slice(2)}`;
-  return resolve(join(process.getBuiltinModule('node:os').tmpdir(), name));
-}
-
 export function* runToolchain(
   toolchain: Toolchain,
   options: readonly string[],
   files: ToolFiles,
 ): Steps<ProcessResult> {
-  // The log is parsed, so it must be in English.
-  const variables = { ...process.env, LC_ALL: 'C', TMPDIR: files.folder };
-  const environment = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-  const request = { command: [...toolchain, ...options], environment, ...files };
   try {
-    for (;;) {
-      const result = yield* resultOf(runProcess(request));
-      // The process's exit stops the compiler. Run it again if a later exit listener needs the
-      // result.
-      if (!result.wasStopped) return result;
-    }
+    return yield* runProgram([...toolchain, ...options], files);
   } catch (error) {
     throw cannotRun(toolchain, files.folder, toOffloadError(error));
   }

@@ -15,7 +15,7 @@ import { guessKernelNames } from './kernel-names.js';
 
 /** Matches an error at a line, or one from NVRTC's options, its assembler or a linker. */
 const SOURCE_OR_OPTION_ERROR =
-  /(?:[(:]\d+\)?|[cC]ommand.line>?):? (?:\w+ )?error|^(?:nvrtc|ptxas|[\w.]*lld)\b.*\b(?:error|fatal)\b/m;
+  /(?:[(:]\d+\)?|[cC]ommand.line>?):? (?:\w+ )?error|^(?:nvrtc|nvcc|ptxas|[\w.]*lld)\b.*\b(?:error|fatal)\b/m;
 
 /** What a log says of a failed compile. */
 export interface Failure {
@@ -31,6 +31,8 @@ export interface Failure {
 /** One compiler, set up for one source. */
 export interface Invocation {
   readonly includes: Includes;
+  /** Whether it can be given an instance's name before the source is known to compile. */
+  readonly namesSafely?: boolean;
   compile(nameExpressions: readonly string[]): Steps<CompileResult>;
   explain(log: string): Failure;
 }
@@ -51,7 +53,7 @@ export class ProbingBuild {
    * their names from the source, and a second follows if the image has kernels that were missed.
    */
   *run(instances: readonly string[]): Steps<Compiled> {
-    if (instances.length > 0) yield* this.#checkSource();
+    if (instances.length > 0 && !this.#invocation.namesSafely) yield* this.#checkSource();
     const { texts, paths, complete } = this.#invocation.includes;
     const guesses = texts.flatMap(guessKernelNames);
     let image = yield* this.#describe(instances, guesses);

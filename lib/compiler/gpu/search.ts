@@ -1,4 +1,5 @@
-// Finds a vendor's compiler by looking at files. Opening the library is far slower.
+// Finds a vendor's compiler by looking at files. Opening the library is far slower. Even a cached
+// kernel waits for this, so it asks whether a path exists first: an exception costs far more.
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { attempt } from '../../base/attempt.js';
 import { HOST_ARCHITECTURE } from '../../native/processor.js';
@@ -24,6 +25,7 @@ const SYSTEM_FOLDERS = [`/usr/lib/${HOST_ARCHITECTURE}-linux-gnu`, '/usr/lib64',
 
 /** The entries of a folder that match, highest version first. */
 export function entries(folder: string, pattern: RegExp): string[] {
+  if (!fs.existsSync(folder)) return [];
   const padded = (name: string): string => name.replace(/\d+/g, (n) => n.padStart(6, '0'));
   return (attempt(() => fs.readdirSync(folder)) ?? [])
     .filter((name) => pattern.test(name))
@@ -38,9 +40,12 @@ export function pathsInVariables(...variables: string[]): string[] {
 /** The folders that the user or the loader's cache names for such a library. */
 export function loaderFolders(fileName: RegExp): string[] {
   const cache = attempt(() => fs.readFileSync(LOADER_CACHE, 'latin1')) ?? '';
-  const cached = cache
-    .split('\0')
-    .filter((text) => text[0] === '/' && fileName.test(basename(text)));
+  const cached: string[] = [];
+  // Every such library is called lib…rtc.so, among thousands of others.
+  for (let at = cache.indexOf('rtc.so'); at >= 0; at = cache.indexOf('rtc.so', at + 1)) {
+    const text = cache.slice(cache.lastIndexOf('\0', at) + 1, cache.indexOf('\0', at));
+    if (text[0] === '/' && fileName.test(basename(text))) cached.push(text);
+  }
   return [...pathsInVariables('LD_LIBRARY_PATH'), ...cached.map((path) => dirname(path))];
 }
 
@@ -50,7 +55,8 @@ export function loaderPath(fileName: RegExp): string[] {
 }
 
 /** Returns an empty list if there is no such file. */
-function inspect(path: string): Installation[] {
+export function inspect(path: string): Installation[] {
+  if (!fs.existsSync(path)) return [];
   const installation = attempt(() => {
     const library = fs.realpathSync.native(path);
     const { size, mtimeMs } = fs.statSync(library);

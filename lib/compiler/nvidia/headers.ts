@@ -39,10 +39,22 @@ function toolkitsIn(root: string): Toolkit[] {
   return [root, ...entries(join(root, 'targets'), /-linux$/)].map(toolkitAt);
 }
 
+/** The header is long, and states its version within a few pages. */
+function openingOf(path: string): string {
+  const bytes = Buffer.allocUnsafe(32 * 1024);
+  const file = fs.openSync(path, 'r');
+  try {
+    return bytes.toString('latin1', 0, fs.readSync(file, bytes));
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
 /** Reads a toolkit's major version. Only the runtime's headers state it, so it may be undefined. */
 function majorOf(toolkit: Toolkit): number | undefined {
   for (const folder of toolkit) {
-    const text = attempt(() => fs.readFileSync(join(folder, 'cuda_runtime_api.h'), 'latin1'));
+    const path = join(folder, 'cuda_runtime_api.h');
+    const text = fs.existsSync(path) ? attempt(() => openingOf(path)) : undefined;
     const version = text?.match(/^#define CUDART_VERSION\s+(\d+)/m)?.[1];
     if (version !== undefined) return Math.floor(Number(version) / 1000);
   }

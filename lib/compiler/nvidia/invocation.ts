@@ -20,8 +20,6 @@ const NON_ASCII_NAME = /error: unrecognized token\n.*[^\p{ASCII}]/u;
 const ONLY_ASCII =
   '\nNVRTC takes only ASCII outside comments and strings. Rename or replace what it points to.';
 
-export const UNKNOWN_ARCHITECTURE = /invalid value for --gpu-architecture|with --nv_arch flag/;
-
 function explain(rawLog: string, fileName: string, { library, missingHeaders }: Nvrtc): Failure {
   const log = rawLog.replaceAll(PROGRAM_NAME, () => fileName).trim();
   const advice =

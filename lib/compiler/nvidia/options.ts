@@ -1,24 +1,29 @@
-// NVRTC's command line.
+// NVRTC's command line, and what nvcc's has in common with it.
 import { resolve } from 'node:path';
+import { attempt } from '../../base/attempt.js';
 import type { Target } from '../../images/image.js';
 import type { Source } from '../compiler.js';
 import { valuesOf } from '../flags.js';
 import { PRELUDE_NAME } from '../gpu/c-library.js';
 import type { IncludePath } from '../gpu/includes.js';
 
-const ARCHITECTURE = /^(?:-arch|--gpu-architecture)\b/;
+export const ARCHITECTURE = /^(?:-arch|--gpu-architecture)\b[= ]?(.*)/s;
+export const DEFAULT_DEVICE = /^(?:-default-device|--device-as-default)/;
 const STANDARD = /^--?std\b/;
-const INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
+export const INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
 const PRE_INCLUDE = /^(?:-include|--pre-include)[= ]?(.*)/s;
 const LINE_INFO = /^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/;
 /** Line information puts paths in the PTX unescaped, where these would end the string. */
 const BREAKS_PTX = /["\n]/;
 
-const flagsOf = (source: Source): readonly string[] => source.flags.cuda ?? [];
+export const flagsOf = (source: Source): readonly string[] => source.flags.cuda ?? [];
 
 export function choosesArchitecture(source: Source): boolean {
   return flagsOf(source).some((flag) => ARCHITECTURE.test(flag));
 }
+
+export const asksForLines = (source: Source): boolean =>
+  flagsOf(source).some((flag) => LINE_INFO.test(flag));
 
 export function includePathOf(source: Source, toolkitDirs: readonly string[]): IncludePath {
   const flags = flagsOf(source);
@@ -29,31 +34,45 @@ export function includePathOf(source: Source, toolkitDirs: readonly string[]): I
   };
 }
 
-export function optionsFor(
+/** Some releases refuse an option that is given twice. */
+function unlessGiven(source: Source, pattern: RegExp, option: string): string[] {
+  return flagsOf(source).some((flag) => pattern.test(flag)) ? [] : [option];
+}
+
+/** The options that NVRTC and nvcc share. `paths` are those of the files that may be included. */
+export function commonOptions(
   source: Source,
   { architecture, aheadOfTime }: Target,
+  paths: readonly string[],
+): string[] {
+  const folder = attempt(() => process.cwd());
+  const pathsArePlain = !BREAKS_PTX.test([folder, source.fileName, ...paths].join());
+  // Line information costs no speed, and lets faults, compute-sanitizer and profilers name source
+  // lines. A bundle's cubin goes without, because this machine's paths could not be taken out.
+  const wantsLines = pathsArePlain && (!aheadOfTime || architecture.startsWith('compute_'));
+  return [
+    ...unlessGiven(source, ARCHITECTURE, `--gpu-architecture=${architecture}`),
+    ...unlessGiven(source, STANDARD, '--std=c++17'),
+    ...(wantsLines ? unlessGiven(source, LINE_INFO, '-lineinfo') : []),
+    ...(source.fastMath ? unlessGiven(source, /^--?use_fast_math$/, '--use_fast_math') : []),
+  ];
+}
+
+export function optionsFor(
+  source: Source,
+  target: Target,
   toolkitDirs: readonly string[],
   headerPaths: readonly string[],
 ): string[] {
-  const flags = flagsOf(source);
-  const pathsArePlain = !BREAKS_PTX.test([source.fileName, ...toolkitDirs, ...headerPaths].join());
   const asOption = (dir: string): string => `--include-path=${dir}`;
-  // Some releases refuse an option that is given twice.
-  const unlessGiven = (pattern: RegExp, option: string): string[] =>
-    flags.some((flag) => pattern.test(flag)) ? [] : [option];
   return [
-    ...unlessGiven(ARCHITECTURE, `--gpu-architecture=${architecture}`),
-    ...unlessGiven(STANDARD, '--std=c++17'),
-    // As on the CPU device, a helper function needs no __device__.
-    ...unlessGiven(/^(?:-default-device|--device-as-default)/, '-default-device'),
-    // Line information costs no speed, and lets compute-sanitizer and profilers name source lines.
-    // A bundle goes without, because it would hold this machine's paths.
-    ...(pathsArePlain && !aheadOfTime ? unlessGiven(LINE_INFO, '-lineinfo') : []),
-    ...(source.fastMath ? unlessGiven(/^--?use_fast_math$/, '--use_fast_math') : []),
+    ...commonOptions(source, target, [...toolkitDirs, ...headerPaths]),
+    // As with the cxx engine, a helper function needs no __device__.
+    ...unlessGiven(source, DEFAULT_DEVICE, '-default-device'),
     `--pre-include=${PRELUDE_NAME}`,
     ...Object.entries(source.defines).map(([name, value]) => `--define-macro=${name}=${value}`),
     ...source.includeDirs.map(asOption),
-    ...flags,
+    ...flagsOf(source),
     ...toolkitDirs.map(asOption),
   ];
 }

@@ -40,7 +40,7 @@ function pythonFolders(): string[] {
   const prefixes = [
     ...pathsInVariables('VIRTUAL_ENV', 'CONDA_PREFIX'),
     ...pathsInVariables('PATH')
-      .filter((folder) => fs.existsSync(join(folder, 'python3')))
+      .filter((folder) => fs.existsSync(`${folder}/python3`))
       .map((folder) => dirname(folder)),
     ...pathsInVariables('HOME').map((home) => join(home, '.local')),
     '/usr/local',
@@ -52,28 +52,38 @@ function pythonFolders(): string[] {
   return [...pathsInVariables('PYTHONPATH'), ...packageFolders].flatMap(wheelFolders);
 }
 
-function usualFolders(): Record<string, string[]> {
-  const inside = (roots: string[]): string[] =>
-    roots.flatMap((root) => [join(root, 'lib64'), join(root, 'lib')]);
-  const toolkits = ['/usr/local/cuda', ...entries('/usr/local', /^cuda-\d/), '/opt/cuda'];
-  const installed = setupLink();
-  return {
-    // This comes first, so that running setup mends whatever was wrong with the others.
-    'the folder of gpu-offload setup': installed ? setupFolders(installed) : [],
-    'the loader path': loaderFolders(LIBRARY),
-    'CUDA_HOME and CUDA_PATH': inside(pathsInVariables('CUDA_HOME', 'CUDA_PATH')),
-    'the default toolkit folders': inside(toolkits),
-    CONDA_PREFIX: pathsInVariables('CONDA_PREFIX').map((prefix) => join(prefix, 'lib')),
-    "Python's nvidia-cuda-nvrtc package": pythonFolders(),
-  };
-}
+const inside = (roots: string[]): string[] =>
+  roots.flatMap((root) => [join(root, 'lib64'), join(root, 'lib')]);
 
-export function searchForNvrtc(): Search<Nvrtc> {
-  let groups: Record<string, string[]> | undefined;
-  const folders = (): Record<string, string[]> => (groups ??= usualFolders());
+const USUAL_FOLDERS: Record<string, () => string[]> = {
+  // This comes first, so that running setup mends whatever was wrong with the others.
+  'the folder of gpu-offload setup': () => {
+    const installed = setupLink();
+    return installed ? setupFolders(installed) : [];
+  },
+  'the loader path': () => loaderFolders(LIBRARY),
+  'CUDA_HOME and CUDA_PATH': () => inside(pathsInVariables('CUDA_HOME', 'CUDA_PATH')),
+  'the default toolkit folders': () =>
+    inside(['/usr/local/cuda', ...entries('/usr/local', /^cuda-\d/), '/opt/cuda']),
+  CONDA_PREFIX: () => pathsInVariables('CONDA_PREFIX').map((prefix) => join(prefix, 'lib')),
+  "Python's nvidia-cuda-nvrtc package": pythonFolders,
+};
+
+/** With `wanted` as 'first', it looks no further than the first place that has one. */
+export function searchForNvrtc(wanted: 'all' | 'first' = 'all'): Search<Nvrtc> {
+  const groups: Record<string, string[]> = {};
+  const group = (name: string): string[] => (groups[name] ??= USUAL_FOLDERS[name]());
+  const folders = (): Record<string, string[]> => {
+    for (const name of Object.keys(USUAL_FOLDERS)) {
+      const searched = group(name);
+      if (wanted === 'first' && librariesIn(searched, LIBRARY).length > 0)
+        return { [name]: searched };
+    }
+    return wanted === 'first' ? {} : groups;
+  };
   const roots = (): string[] =>
-    Object.values(folders())
-      .flat()
+    Object.keys(USUAL_FOLDERS)
+      .flatMap(group)
       .map((folder) => dirname(folder));
   const { installations, places } = searchFor(LIBRARY, 'OFFLOAD_NVRTC_LIBRARY', folders);
   const withHeaders = (found: Installation): Nvrtc => ({

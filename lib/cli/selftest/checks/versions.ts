@@ -4,7 +4,9 @@ import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import { resultOf, Task } from '../../../base/task.js';
 import { searchForHiprtc } from '../../../compiler/amd/search.js';
+import { requiredEngine } from '../../../compiler/cpu/engine.js';
 import { findToolchain } from '../../../compiler/cpu/toolchain.js';
+import { searchForNvcc } from '../../../compiler/nvidia/nvcc/search.js';
 import { searchForNvrtc } from '../../../compiler/nvidia/search.js';
 import { getBackends } from '../../../device/devices.js';
 import { showBytes } from '../../../diagnostics/text.js';
@@ -37,14 +39,23 @@ function describeDevice({ device, request }: Fixture): Facts {
   return facts;
 }
 
+function nvidiaCompilers(): Promise<string>[] {
+  const nvrtcs = searchForNvrtc().installations.map(async ({ library }) => {
+    const version = await new Task(resultOf(nvrtcVersion(library))).promise;
+    return `NVRTC ${version} (${basename(library)})`;
+  });
+  const nvccs = searchForNvcc()
+    .installations.slice(0, 1)
+    .map(async ({ library }) => {
+      const { stdout } = await promisify(execFile)(library, ['--version']);
+      return `nvcc ${/release ([\d.]+)/.exec(stdout)?.[1] ?? 'of unknown version'}`;
+    });
+  return [...nvrtcs, ...nvccs];
+}
+
 /** Describes each compiler found, in the order that the library tries them. */
 function compilersFor(kind: string): Promise<string>[] {
-  if (kind === 'cuda') {
-    return searchForNvrtc().installations.map(async ({ library }) => {
-      const version = await new Task(resultOf(nvrtcVersion(library))).promise;
-      return `NVRTC ${version} (${basename(library)})`;
-    });
-  }
+  if (kind === 'cuda') return nvidiaCompilers();
   if (kind === 'hsa') {
     // The library's file name has ROCm's version, which hiprtcVersion does not give.
     const found = searchForHiprtc().installations.filter(({ stamp }) => stamp !== '');
@@ -53,7 +64,8 @@ function compilersFor(kind: string): Promise<string>[] {
   const toolchain = findToolchain();
   if (toolchain === undefined) return [];
   const asked = promisify(execFile)(toolchain[0], [...toolchain.slice(1), '--version']);
-  return [asked.then(({ stdout }) => stdout.split('\n')[0])];
+  const frontEnds = requiredEngine() === 'cxx' ? [] : nvidiaCompilers();
+  return [asked.then(({ stdout }) => stdout.split('\n')[0]), ...frontEnds];
 }
 
 async function describeCompilers({ device }: Fixture): Promise<Facts> {

@@ -6,8 +6,9 @@ import type { Target } from '../../../images/image.js';
 import { processorFeatures } from '../../../native/processor.js';
 import type { TranslationRequest } from '../../../ptx/translation.js';
 import { CompilerFailure, shortageIn } from '../../compiler-failure.js';
+import { scratchPath } from '../../programs.js';
 import { machineOptions, runForMachine } from '../shared-object.js';
-import { describeToolchain, requireToolchain, scratchPath, type Toolchain } from '../toolchain.js';
+import { describeToolchain, requireToolchain, type Toolchain } from '../toolchain.js';
 
 /** A C++ compiler, set up to build translated code for one target. */
 export interface Backend {

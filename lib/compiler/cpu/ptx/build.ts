@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../../../base/package-root.js';
 import type { Steps } from '../../../base/task.js';
 import { CompilerFailure, shortageIn } from '../../compiler-failure.js';
+import { scratchPath } from '../../programs.js';
 import { LINK_OPTIONS, openSharedObject, runForMachine } from '../shared-object.js';
-import { scratchPath } from '../toolchain.js';
 import type { Backend } from './backend.js';
 import type { Translated } from './protocol.js';
 

@@ -1,42 +1,82 @@
 // The CPU device's PTX engine. It has NVIDIA's compiler make PTX of the source, and translates that.
 import { digest } from '../../../base/digest.js';
+import { hasCode, OffloadError } from '../../../base/errors.js';
 import type { Steps } from '../../../base/task.js';
+import { CPU_SM } from '../../../images/choose.js';
 import type { Target } from '../../../images/image.js';
 import { ptxText } from '../../../images/ptx.js';
 import type { Compiled, Compiler, Source } from '../../compiler.js';
+import { cudaCompiler } from '../../nvidia/compiler.js';
 import { toolchainIdentity } from '../toolchain.js';
 import { backendFor } from './backend.js';
-import { shareFlags } from './flags.js';
+import { architectureFor, shareFlags } from './flags.js';
 import { imageFromPtx, ONLY_INTERPRETED, translatorSettings } from './image.js';
 import { whileTranslatorStarts } from './thread.js';
+import { usersVariables } from './variables.js';
 
 export const CPU_MACRO = '__OFFLOAD_CPU__';
 
-/** Gives the compiler that makes PTX for an architecture such as compute_80. */
-export type FrontEnds = (architecture: string) => Compiler;
+/** What NVIDIA's compiler is asked for, unless flags.cuda raises the architecture. */
+export const PTX_TARGET: Target = {
+  kind: 'cuda',
+  architecture: `compute_${String(CPU_SM)}`,
+  isForCpu: true,
+};
 
-export function ptxCompiler(target: Target, frontEnds: FrontEnds): Compiler {
-  return {
-    get identity(): string {
-      const { identity } = frontEnds('compute_80');
-      const parts = [toolchainIdentity(target.architecture), identity, translatorSettings()];
-      return digest(JSON.stringify(parts));
-    },
-    *compile(source, instances): Steps<Compiled> {
-      const { architecture, nvidia, cxx } = shareFlags(source);
-      const backend = yield* backendFor(target, cxx);
-      const forCpu: Source = {
-        ...source,
-        defines: { [CPU_MACRO]: '1', ...source.defines },
-        flags: nvidia.length > 0 ? { cuda: nvidia } : {},
+export class PtxCompiler implements Compiler {
+  readonly #target: Target;
+  readonly #frontEnds = new Map<string, Compiler>();
+
+  constructor(target: Target) {
+    this.#target = target;
+  }
+
+  get identity(): string {
+    const { identity } = this.#frontEnd(PTX_TARGET.architecture);
+    const toolchain = toolchainIdentity(this.#target.architecture);
+    return digest(JSON.stringify([toolchain, identity, translatorSettings()]));
+  }
+
+  *compile(source: Source, instances: readonly string[]): Steps<Compiled> {
+    const { nvidia, cxx } = shareFlags(source);
+    const forCpu: Source = {
+      ...source,
+      defines: { [CPU_MACRO]: '1', ...source.defines },
+      flags: nvidia.length > 0 ? { cuda: nvidia } : {},
+    };
+    const frontEnd = this.#frontEnd(architectureFor(source));
+    const ptx = yield* whileTranslatorStarts(frontEnd.compile(forCpu, instances));
+    const backend = yield* backendFor(this.#target, cxx);
+    const manifest = { ...ptx.manifest, variables: usersVariables(ptx.manifest.variables, forCpu) };
+    const { fileName, defines } = source;
+    const settings = { label: `${fileName}'s PTX`, onlyInterpreted: ONLY_INTERPRETED in defines };
+    try {
+      return {
+        ...ptx,
+        ...(yield* imageFromPtx({ text: ptxText(ptx.bytes), manifest }, backend, settings)),
       };
-      const ptx = yield* whileTranslatorStarts(frontEnds(architecture).compile(forCpu, instances));
-      const image = yield* imageFromPtx(
-        { text: ptxText(ptx.bytes), manifest: ptx.manifest },
-        backend,
-        { label: source.fileName, onlyInterpreted: ONLY_INTERPRETED in source.defines },
-      );
-      return { ...ptx, ...image };
-    },
-  };
+    } catch (error) {
+      if (!hasCode(error, 'ERR_INVALID_IMAGE')) throw error;
+      throw new OffloadError('ERR_COMPILE', `${error.message}\nCheck its asm statements.`);
+    }
+  }
+
+  /** Compiles the source as a GPU would see it, and gives the error if that fails. */
+  *errorOnGpu(source: Source, instances: readonly string[]): Steps<OffloadError | undefined> {
+    const { cuda } = source.flags;
+    try {
+      const frontEnd = this.#frontEnd(architectureFor(source));
+      yield* frontEnd.compile({ ...source, flags: cuda ? { cuda } : {} }, instances);
+    } catch (error) {
+      if (hasCode(error, 'ERR_COMPILE')) return error;
+    }
+    return undefined;
+  }
+
+  #frontEnd(architecture: string): Compiler {
+    const compiler =
+      this.#frontEnds.get(architecture) ?? cudaCompiler({ ...PTX_TARGET, architecture });
+    this.#frontEnds.set(architecture, compiler);
+    return compiler;
+  }
 }

@@ -8,9 +8,9 @@ import { CPU_SM } from '../../../images/choose.js';
 import { smOf } from '../../../images/nvidia-code.js';
 import type { Source } from '../../compiler.js';
 import { valuesOf } from '../../flags.js';
+import { ARCHITECTURE, INCLUDE_DIR } from '../../nvidia/options.js';
 
 export interface SharedFlags {
-  readonly architecture: string;
   readonly nvidia: readonly string[];
   readonly cxx: readonly string[];
 }
@@ -32,8 +32,6 @@ const FOR_TRANSLATION =
 const NEEDLESS =
   /^-(?:w|W[\w=+-]*|pedantic|pipe|lm|f(?:no-)?(?:wrapv|strict-aliasing|math-errno|tree-vectorize))$/;
 
-const ARCHITECTURE = /^(?:-arch|--gpu-architecture)[= ]?(.*)/s;
-const CUDA_INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
 const CUDA_STANDARD = /^--?std=/;
 const SHAPES_CODE =
   /^--?(?:(?:fmad|ftz|prec-div|prec-sqrt)=\w+|use_fast_math|device-int128|restrict|extra-device-vectorization)$/;
@@ -59,13 +57,14 @@ export function shareFlags({ flags: { cpu = [], cuda = [] } }: Source): SharedFl
   }
   const hasStandard = nvidia.some((flag) => CUDA_STANDARD.test(flag));
   nvidia.push(
-    ...valuesOf(cuda, CUDA_INCLUDE_DIR).map((folder) => `--include-path=${folder}`),
+    ...valuesOf(cuda, INCLUDE_DIR).map((folder) => `--include-path=${folder}`),
     ...cuda.filter((flag) => SHAPES_CODE.test(flag) || (!hasStandard && CUDA_STANDARD.test(flag))),
   );
-  return { architecture: architectureFor(cuda), nvidia, cxx };
+  return { nvidia, cxx };
 }
 
-function architectureFor(cudaFlags: readonly string[]): string {
-  const chosen = valuesOf(cudaFlags, ARCHITECTURE).at(-1) ?? '';
+/** An -arch in flags.cuda may raise the architecture, for fp8 and other later instructions. */
+export function architectureFor({ flags: { cuda = [] } }: Source): string {
+  const chosen = valuesOf(cuda, ARCHITECTURE).at(-1) ?? '';
   return smOf(chosen) > CPU_SM ? chosen.replace('sm_', 'compute_') : `compute_${String(CPU_SM)}`;
 }

@@ -37,8 +37,8 @@ export function* imageFromPtx(
   if (text.length > MOST_MEBIBYTES * 2 ** 20) {
     throw new OffloadError(
       'ERR_UNSUPPORTED',
-      `The PTX of ${label} has ${String(text.length)} bytes, but the CPU device translates at ` +
-        `most ${String(MOST_MEBIBYTES)} MiB. Split the module into smaller ones.`,
+      `${label} has ${String(text.length)} bytes, but the CPU device translates at ` +
+        `most ${String(MOST_MEBIBYTES)} MiB of PTX. Split the module into smaller ones.`,
     );
   }
   // A kernel may have several names, and is translated once.

@@ -1,0 +1,142 @@
+// How to ask one nvcc for a module, and how to read its logs.
+import { delimiter, join } from 'node:path';
+import { hasCode, OffloadError, toOffloadError } from '../../../base/errors.js';
+import type { Steps } from '../../../base/task.js';
+import type { Target } from '../../../images/image.js';
+import type { CompileResult } from '../../../native/compiler.js';
+import type { ProcessResult } from '../../../native/process.js';
+import { CompilerFailure, shortageIn } from '../../compiler-failure.js';
+import type { Source } from '../../compiler.js';
+import { findProgram, findToolchain } from '../../cpu/toolchain.js';
+import { valuesOf } from '../../flags.js';
+import { followIncludes } from '../../gpu/includes.js';
+import type { Failure, Invocation } from '../../gpu/probing-build.js';
+import { pathsInVariables } from '../../gpu/search.js';
+import { runProgram, scratchPath } from '../../programs.js';
+import { ARCHITECTURE, commonOptions, DEFAULT_DEVICE, flagsOf, includePathOf } from '../options.js';
+import { checkRelease } from '../suitability.js';
+import { NAMES_FILE, programFor, takeNames } from './program.js';
+
+/** nvcc hands its options to a shell, and splits them at commas. */
+const IS_PLAIN = /^[\p{L}\d_@%+=:./ -]+$/u;
+const NAME_ERROR = new RegExp(String.raw`^${NAMES_FILE}\((\d+)\): error:? (.*)`, 'gm');
+const SOURCE_ERROR = new RegExp(
+  String.raw`^(?!${NAMES_FILE}|<built-in>)\S.*\berror(?: #[\w-]+)?:`,
+  'm',
+);
+/** nvcc cannot work at all, as when it has no host compiler that it knows. */
+const UNUSABLE =
+  /^.*(?:Failed to preprocess host compiler|unsupported (?:GNU|clang) version|Unsupported host compiler|^[\w/.+-]+: No such file or directory|^sh: .*not found|cuda_runtime\.h: No such file).*/m;
+
+/** nvcc looks for gcc itself. It can take another compiler, but no arguments for one. */
+function hostCompilerOptions(source: Source): string[] {
+  const [program, ...rest] = findToolchain() ?? [];
+  const isChosen = flagsOf(source).some((flag) => /^(?:-ccbin|--compiler-bindir)/.test(flag));
+  const suits = rest.length === 0 && /\/clang\+\+[^/]*$/.test(program);
+  return suits && !isChosen && findProgram('gcc') === undefined ? [`-ccbin=${program}`] : [];
+}
+
+export class NvccInvocation implements Invocation {
+  readonly includes: Invocation['includes'];
+  readonly namesSafely = true;
+  readonly #nvcc: string;
+  readonly #source: Source;
+  readonly #target: Target;
+  readonly #hasPrelude: boolean;
+  #expressions: readonly string[] = [];
+
+  constructor(nvcc: string, source: Source, target: Target, hasPrelude: boolean) {
+    this.#nvcc = nvcc;
+    this.#source = source;
+    this.#target = target;
+    this.#hasPrelude = hasPrelude;
+    const includePath = includePathOf(source, []);
+    const userDirs = [...includePath.userDirs, ...pathsInVariables('CPATH', 'CPLUS_INCLUDE_PATH')];
+    this.includes = followIncludes(source.text, { ...includePath, userDirs });
+  }
+
+  /** Makes PTX first, for its names, and then assembles it if a cubin is wanted. */
+  *compile(expressions: readonly string[]): Steps<CompileResult> {
+    const source = this.#source;
+    this.#expressions = expressions;
+    const options = [
+      ...commonOptions(source, this.#target, this.includes.paths),
+      ...hostCompilerOptions(source),
+      ...flagsOf(source).filter((flag) => !DEFAULT_DEVICE.test(flag)),
+    ];
+    const folders = source.includeDirs.filter((folder) => IS_PLAIN.test(folder));
+    const frontEnd = [
+      // NVRTC needs neither of these to accept the same code.
+      ...['-ptx', '--expt-relaxed-constexpr', '--extended-lambda'],
+      ...folders.map((folder) => `--include-path=${folder}`),
+      ...options,
+    ];
+    const program = programFor(source, expressions, this.#hasPrelude);
+    const made = yield* this.#run(frontEnd, 'program.cu', program);
+    if (made.output.length === 0) return failed(made);
+
+    const { text, loweredNames } = takeNames(Buffer.from(made.output).toString());
+    checkRelease('nvcc', /, release (\d+\.\d+)/.exec(text)?.[1] ?? '0', this.#target);
+    const architecture = valuesOf(options, ARCHITECTURE).at(-1) ?? '';
+    if (architecture.startsWith('compute_')) {
+      return { succeeded: true, log: made.log, image: Buffer.from(text), loweredNames };
+    }
+    const assembled = yield* this.#run(['-cubin', ...options], 'program.ptx', text);
+    if (assembled.output.length === 0) return failed(assembled);
+    return { succeeded: true, log: made.log, image: assembled.output, loweredNames };
+  }
+
+  explain(log: string): Failure {
+    const errors = Array.from(log.matchAll(NAME_ERROR), ([, line, message]) => ({
+      expression: this.#expressions[Number(line) - 1],
+      message,
+    }));
+    const isInSource = SOURCE_ERROR.test(log);
+    // Errors in our list of names only follow from those in the source.
+    const own = isInSource ? log.split(new RegExp(`^${NAMES_FILE}`, 'm'))[0] : log;
+    return {
+      log: own.trim(),
+      isInSource,
+      nameError: isInSource ? undefined : errors.at(0)?.message,
+      isRefused: (name) => errors.some(({ expression }) => expression === `&${name}`),
+    };
+  }
+
+  *#run(options: readonly string[], name: string, text: string): Steps<ProcessResult> {
+    const folder = scratchPath();
+    const command = [this.#nvcc, ...options, join(folder, name), '-o', join(folder, 'output')];
+    const files = { folder, inputs: [{ name, bytes: Buffer.from(text) }], output: 'output' };
+    let result: ProcessResult;
+    try {
+      result = yield* runProgram(command, files, { CPATH: this.#searchPath() });
+    } catch (error) {
+      throw hasCode(error, 'ERR_OUT_OF_MEMORY') ? error : cannotRun(toOffloadError(error), folder);
+    }
+    const problem = result.output.length === 0 ? UNUSABLE.exec(result.log)?.[0] : undefined;
+    if (problem !== undefined) throw new OffloadError('ERR_NO_COMPILER', problem.trim());
+    const { fileName } = this.#source;
+    return { ...result, log: result.log.replaceAll(join(folder, 'program.cu'), () => fileName) };
+  }
+
+  /** The folders whose names no shell may see reach the preprocessor in CPATH. */
+  #searchPath(): string {
+    const unusual = this.#source.includeDirs.filter((folder) => !IS_PLAIN.test(folder));
+    const cut = unusual.find((folder) => folder.includes(delimiter));
+    if (cut !== undefined) throw new OffloadError('ERR_NO_COMPILER', `it cannot search ${cut}`);
+    return [...unusual, ...pathsInVariables('CPATH')].join(delimiter);
+  }
+}
+
+function failed({ log }: ProcessResult): CompileResult {
+  return { succeeded: false, log, image: new Uint8Array(), loweredNames: [] };
+}
+
+function cannotRun(error: OffloadError, folder: string): Error {
+  const { message } = error;
+  const advice = message.includes(folder)
+    ? 'Set TMPDIR to a folder that can be written.'
+    : undefined;
+  const fix = shortageIn(message) ?? advice;
+  if (fix === undefined) return new OffloadError('ERR_NO_COMPILER', message);
+  return new CompilerFailure(`nvcc could not run: ${message}. ${fix}`);
+}
