@@ -1,7 +1,25 @@
-// From floats to whole numbers.
+// Conversions between floats and whole numbers.
 #pragma once
 
 #include "floats.h"
+
+// Converts an integer or a float, and rounds to nearest.
+template <class Float, class V>
+OFFLOAD_INLINE Like<Float, V> toFloat(V value) {
+  using From = ElementOf<V>;
+  if constexpr (Shape<V>::kIsVector && __is_same(From, u32) && sizeof(Float) == 8) {
+    // g++ would take one lane at a time.
+    return convert<f64>(as<s32>(value ^ 0x80000000)) + 0x1p31;
+  }
+#if defined(__clang__) && defined(__aarch64__)
+  if constexpr (sizeof(From) == 8 && !__is_same(From, f64) && sizeof(Float) == 4) {
+    // Clang goes by way of f64, and would round twice. One bit can stand for those that f64 loses.
+    const V coarse = (value | ((value & 0x7ff) + 0x7ff)) & ~From{0x7ff};
+    value = (value >> 53) == (value >> 63 >> 1) ? value : coarse;
+  }
+#endif
+  return convert<Float>(value);
+}
 
 template <Rounding kRounding, class V>
 OFFLOAD_INLINE V roundToInteger(V value) {

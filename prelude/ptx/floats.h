@@ -120,9 +120,20 @@ OFFLOAD_INLINE V flush(V value) {
   return as<ElementOf<V>>(exponent == 0 ? signOf(value) : bitsOf(value));
 }
 
+// On arm64, clang turns a choice by a comparison into fmaxnm, which mishandles a signalling NaN.
+template <class V>
+OFFLOAD_INLINE V quieted(V value) {
+#if defined(__clang__) && defined(__aarch64__)
+  return value == value ? value : canonicalNan<V>();
+#else
+  return value;
+#endif
+}
+
 // Clamps to the range from 0 to 1. NaN gives 0.
 template <class V>
 OFFLOAD_INLINE V saturate(V value) {
+  value = quieted(value);
   const V positive = value > 0 ? value : V{};
   return positive < 1 ? positive : splat<V>(1);
 }
@@ -135,12 +146,14 @@ OFFLOAD_INLINE V rectify(V value) {
 // These two ignore one NaN, and put minus zero below zero.
 template <class V>
 OFFLOAD_INLINE V minimum(V a, V b) {
+  a = quieted(a);
   const V least = a == b ? as<ElementOf<V>>(bitsOf(a) | bitsOf(b)) : a < b ? a : b;
   return b == b ? least : a;
 }
 
 template <class V>
 OFFLOAD_INLINE V maximum(V a, V b) {
+  a = quieted(a);
   const V greatest = a == b ? as<ElementOf<V>>(bitsOf(a) & bitsOf(b)) : a > b ? a : b;
   return b == b ? greatest : a;
 }

@@ -6,7 +6,6 @@ import {
   call,
   type Expression,
   extended,
-  formula,
   integerType,
   pack,
   sources,
@@ -52,13 +51,6 @@ function roundedToInteger(value: Expression, type: Native, rounding: Rounding): 
   return apply(call('conversions.h', name, within(type, 1)), value);
 }
 
-/** g++ would convert a vector of u32 to f64 one lane at a time. */
-const U32_TO_F64 = formula(
-  'convert',
-  ['u32', 'f64'],
-  (a) => `convert<f64>(as<s32>(${a} ^ 0x80000000)) + 0x1p31`,
-);
-
 /** Converts an integer or a float to f32 or f64. */
 function converted(
   value: Expression,
@@ -67,13 +59,10 @@ function converted(
   rounding: Rounding,
 ): Expression {
   if (from === to) return value;
-  if (to === 'f64' && from.startsWith('u') && from !== 'u64') {
-    return apply(U32_TO_F64, extended(value, integerType(from), 32));
-  }
   const isExact = bitsOf(from) < bitsOf(to);
   const operation =
     isExact || rounding === 'rn'
-      ? formula('convert', [from, to], (a) => `convert<${to}>(${a})`)
+      ? call('conversions.h', `toFloat<${to}>`, [from, to])
       : call('rounding.h', `convertRounded<${to}, ${ROUNDING_NAMES[rounding]}>`, [from, to]);
   return apply(operation, value);
 }

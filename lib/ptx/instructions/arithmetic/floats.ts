@@ -35,6 +35,13 @@ import {
   widened,
 } from './formats.js';
 
+/** Later GPUs have forms with two types. Those are refused before their operands seem too narrow. */
+function takeType(s: Statement): FloatType {
+  const type = s.choice(...FLOATS);
+  if (s.option(...FLOATS)) throw s.unsupported();
+  return type;
+}
+
 /** Takes `.ftz`, if the type may have it. */
 export const takeFlush = (s: Statement, type: FloatType): boolean =>
   ['f16', 'f32'].includes(formatOf(type)) && s.flag('ftz');
@@ -100,7 +107,7 @@ function takeClamp(
 const basic =
   (name: 'add' | 'subtract' | 'multiply'): Decoder =>
   (s) => {
-    const type = s.choice(...FLOATS);
+    const type = takeType(s);
     const format = formatOf(type);
     const rounding = (isHalf(format) ? s.option('rn') : s.option(...ROUNDINGS)) ?? 'rn';
     const operation = exact(name, nativeOf(format), rounding);
@@ -114,7 +121,7 @@ const HALF_MULTIPLY_ADDS = {
 };
 
 const multiplyAdd: Decoder = (s) => {
-  const type = s.choice(...FLOATS);
+  const type = takeType(s);
   const format = formatOf(type);
   const rounding = isHalf(format) ? s.choice('rn') : s.choice(...ROUNDINGS);
   const operation = isHalf(format)

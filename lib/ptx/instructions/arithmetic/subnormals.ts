@@ -26,6 +26,6 @@ export function subnormalsIn(operation: Operation): Subnormals {
   if (primitive === 'move' || primitive === 'select') return 'inherited';
   if (result !== 'f32') return 'any';
   const [word] = name.split('.');
-  if (word === 'convert' && operands[0] !== 'f64') return 'none';
+  if (word === 'toFloat<f32>' && operands[0] !== 'f64') return 'none';
   return SUBNORMALS.get(word) ?? 'any';
 }

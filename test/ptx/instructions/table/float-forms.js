@@ -188,6 +188,12 @@ const flushedAfter = ([route, value]) =>
     expect: (a) => floatTest(type, [flush(value(decode(a, FORMATS.f32)), FORMATS.f32)]),
   }));
 
+/** A C++ compiler has its own ideas of a comparison with a constant. */
+const againstOne = (operands) => (spelled) => ({
+  ...elementwise(spelled, 1, (a) => (Number.isNaN(a) ? 1 : Math[spelled.words[0]](a, 1))),
+  operands,
+});
+
 export const FLOAT_FORMS = [
   forms(`{add,sub,mul,fma,div,rcp,sqrt}.${MODES}.{f32,ftz.f32,f64}`, rounded),
   forms('{add,sub,mul}.{f32,sat.f32,rm.ftz.sat.f32,f64}', rounded),
@@ -197,6 +203,8 @@ export const FLOAT_FORMS = [
   forms('mul.ftz.f32', flushedLiteral),
   forms('{min,max}{,.ftz}{,.NaN}{,.xorsign.abs}.f32', extremum),
   forms('{min,max}.f64', extremum),
+  forms('{min,max}.{f32,f64}', againstOne('r0, s0, 1.0')),
+  forms('{min,max}.f32', againstOne('r0, 1.0, s0')),
   forms('{neg,abs}.{f32,ftz.f32,f64}', signChange),
   forms('copysign.{f32,f64}', copySign),
   forms('{div.full,div.approx,rcp.approx,sqrt.approx,rsqrt.approx}{,.ftz}.f32', approximate),
