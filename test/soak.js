@@ -6,6 +6,7 @@ import { Worker } from 'node:worker_threads';
 import { alloc, from, getDevice, registerModule, release, tofrom } from 'gpu-offload';
 import { compareKernels } from './compiler/cpu/differential/compare.js';
 import { standInEnv } from './drivers/cuda-stand-in.js';
+import { soakEngines } from './ptx/differential/soak.js';
 import { sharedInts } from './support/kernels.js';
 import { ModelRunner } from './threads/model/run.js';
 import { terminateWorkers } from './threads/terminate.js';
@@ -15,6 +16,7 @@ const { values: options } = parseArgs({
     operations: { type: 'string', default: '1000000' },
     workers: { type: 'string', default: '100' },
     kernels: { type: 'string', default: '0' },
+    engines: { type: 'string', default: '0' },
     limits: { type: 'boolean', default: false },
     seed: { type: 'string', default: '1000' },
     device: { type: 'string' },
@@ -113,6 +115,7 @@ async function hugeArray() {
 
 console.log(`On ${device.id}`);
 await randomKernels(Number(options.kernels));
+await soakEngines(Number(options.seed), Number(options.engines));
 await randomPrograms(Number(options.operations));
 await terminateWorkers(device, Number(options.workers), Number(options.seed));
 console.log(
