@@ -65,10 +65,21 @@ using Like = typename Shape<V>::template Like<T>;
 template <class V>
 using ElementOf = typename Shape<V>::Element;
 
+#ifdef __OPTIMIZE__
+constexpr bool kIsOptimised = true;
+#else
+constexpr bool kIsOptimised = false;
+#endif
+
 // Converts each lane's value, as a cast does.
 template <class T, class V>
 OFFLOAD_INLINE Like<T, V> convert(V value) {
-  if constexpr (Shape<V>::kIsVector) {
+  if constexpr (!kIsOptimised && sizeof(Like<T, V>) > 64) {
+    // At -O0, g++ 12 crashes on a conversion that fills two vectors of 64 bytes.
+    Like<T, V> result;
+    for (int lane = 0; lane < kWidth; lane++) result[lane] = value[lane];
+    return result;
+  } else if constexpr (Shape<V>::kIsVector) {
     return __builtin_convertvector(value, Like<T, V>);
   } else {
     return static_cast<T>(value);
