@@ -50,7 +50,7 @@ test.each(['/* ', 'R"(', 'R"()\\\n"', '"\\', "'\\", '\\', "1'", '1.', '1e+', ' '
 
 describe('a kernel is read as the compiler reads it', () => {
   test('with a splice or an operator among its parameters', () => {
-    expect(findDeclarations('__global__ void k(If<1 == 1> a, \\\n int b) {}', 'k')).toEqual([
+    expect(findDeclarations('__global__ void k(If<1 == 1> a, \\\n int b) {}')('k')).toEqual([
       { type: 'If<1 == 1>', name: 'a' },
       { type: 'int', name: 'b' },
     ]);

@@ -56,7 +56,7 @@ describe('findDeclarations', () => {
     const text = `// __global__ void k(int wrong) {}
       __global__ void k(int, Pair<int, int>*);
       template <class T> __global__ void __launch_bounds__(64) k(int n /* , */, Pair<T, T>* p) {}`;
-    expect(findDeclarations(text, 'ns::k<int>')).toEqual([
+    expect(findDeclarations(text)('ns::k<int>')).toEqual([
       { type: 'int', name: 'n' },
       { type: 'Pair<T, T>*', name: 'p' },
     ]);
@@ -67,6 +67,6 @@ describe('findDeclarations', () => {
     '__global__ void k(\n#if A\nint x\n#else\nint y\n#endif\n) {}',
     'MAKE_KERNEL(k)',
   ])('does not guess in %j', (text) => {
-    expect(findDeclarations(text, 'k')).toBeUndefined();
+    expect(findDeclarations(text)('k')).toBeUndefined();
   });
 });

@@ -95,9 +95,10 @@ export class ProbingBuild {
   #imageOf({ image, loweredNames }: CompileResult, names: readonly string[]): Image {
     const label = `What flags.${this.#target.kind} made of ${this.#source.fileName}`;
     const { bytes, manifest } = chooseImage([image], this.#target, label);
+    const declarationsOf = findDeclarations(this.#invocation.includes.texts.join('\n'));
     const described = names.map((name, index): KernelEntry => {
       const [symbol, probe] = loweredNames.slice(2 * index);
-      const declared = findDeclarations(this.#invocation.includes.texts.join('\n'), name);
+      const declared = declarationsOf(name);
       const refusal = manifest.kernels.find(
         (kernel) => kernel.symbol === symbol && kernel.refusal?.code === 'ERR_UNSUPPORTED',
       )?.refusal;

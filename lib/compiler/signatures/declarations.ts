@@ -70,22 +70,32 @@ export function readDeclarations(tokens: readonly string[], open: number): Param
 }
 
 /**
- * How a kernel's parameters are written in `text`, which need not be preprocessed. Undefined
- * unless exactly one kernel of that name is defined there, with no directive in its list.
+ * Reads `text`, which need not be preprocessed, and returns a function that says how a kernel's
+ * parameters are written there. That gives undefined unless exactly one kernel of that name is
+ * defined, with no directive in its list.
  */
-export function findDeclarations(text: string, kernel: string): ParameterDeclaration[] | undefined {
-  const name = kernel.split('<')[0].split('::').at(-1)?.trim();
+export function findDeclarations(
+  text: string,
+): (kernel: string) => ParameterDeclaration[] | undefined {
   const tokens = tokenize(text);
-  const lists: number[] = [];
+  const openings = new Map<string | undefined, number[]>();
   let inKernelHead = false;
   for (const [at, token] of tokens.entries()) {
     if (token === '__global__') inKernelHead = true;
     else if (token === ';' || token === '{') inKernelHead = false;
-    else if (inKernelHead && token === name && tokens[at + 1] === '(') {
-      if (tokens[closingBracket(tokens, at + 1) + 1] !== ';') lists.push(at + 1);
+    else if (inKernelHead && tokens[at + 1] === '(' && !openings.get(token)?.push(at + 1)) {
+      openings.set(token, [at + 1]);
     }
   }
-  if (lists.length !== 1) return undefined;
-  const list = tokens.slice(lists[0], closingBracket(tokens, lists[0]));
-  return list.includes('#') || list.includes('\\') ? undefined : readDeclarations(tokens, lists[0]);
+  return (kernel) => {
+    const name = kernel.split('<')[0].split('::').at(-1)?.trim();
+    const isDefinition = (open: number): boolean =>
+      tokens[closingBracket(tokens, open) + 1] !== ';';
+    const lists = openings.get(name)?.filter(isDefinition) ?? [];
+    if (lists.length !== 1) return undefined;
+    const list = tokens.slice(lists[0], closingBracket(tokens, lists[0]));
+    return list.includes('#') || list.includes('\\')
+      ? undefined
+      : readDeclarations(tokens, lists[0]);
+  };
 }
