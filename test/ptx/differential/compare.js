@@ -1,10 +1,13 @@
 // Runs generated kernels on the cxx engine, and on builds of the ptx engine.
 import { getDevice, registerModule, release, to } from 'gpu-offload';
 import { runBlocking } from '../../../dist/base/task.js';
-import { ptxCompiler } from '../../../dist/compiler/cpu/ptx/compiler.js';
+import { backendFor } from '../../../dist/compiler/cpu/ptx/backend.js';
+import { PTX_TARGET } from '../../../dist/compiler/cpu/ptx/compiler.js';
+import { imageFromPtx } from '../../../dist/compiler/cpu/ptx/image.js';
 import { cudaCompiler } from '../../../dist/compiler/nvidia/compiler.js';
 import { parseModuleOptions } from '../../../dist/compiler/source/module-spec.js';
 import { writeBundle } from '../../../dist/images/bundle.js';
+import { ptxText } from '../../../dist/images/ptx.js';
 import { build as buildWithCxx } from '../../compiler/cpu/compile.js';
 import { sourceOf } from './generate.js';
 import { FILL, INPUT_BYTES, REGION_BYTES } from './memory.js';
@@ -23,29 +26,31 @@ export const WIDTHS = process.arch === 'x64' ? [[], ['-mno-avx512f'], ['-mno-avx
 
 export const vectorCode = (...flags) => ({
   title: `the vector code (${flags.join(' ')})`,
-  options: { flags: { cpu: flags } },
+  flags,
 });
 
 export const interpreter = (...flags) => ({
   title: `the interpreter (${flags.join(' ')})`,
-  options: { defines: { OFFLOAD_PTX_INTERPRETED: 1 }, flags: { cpu: flags } },
+  flags,
+  onlyInterpreted: true,
 });
 
-/** The ptx engine for one source, whose builds all share the first one's PTX. */
-function ptxEngineFor(source) {
-  let ptx;
-  const compiler = ptxCompiler(target, (architecture) => ({
-    *compile(...args) {
-      return (ptx ??= yield* cudaCompiler({ kind: 'cuda', architecture }).compile(...args));
-    },
-  }));
-  return (options) => {
-    const parsed = parseModuleOptions({ source, ...options }).source;
-    const { bytes, manifest } = runBlocking(compiler.compile(parsed, []));
-    return {
-      module: registerModule({ images: [writeBundle([{ ...target, bytes, manifest }])] }),
-      paths: Object.fromEntries(manifest.kernels.map(({ name, path }) => [name, path])),
-    };
+/** The ptx engine's two halves are called apart, so that NVRTC runs once for all the builds. */
+function ptxOf(source) {
+  const compile = cudaCompiler(PTX_TARGET).compile(parseModuleOptions({ source }).source, []);
+  const { bytes, manifest } = runBlocking(compile);
+  return { text: ptxText(bytes), manifest };
+}
+
+function buildWithPtx(ptx, { title, flags, onlyInterpreted }) {
+  const backend = runBlocking(backendFor(target, flags));
+  const { bytes, manifest } = runBlocking(
+    imageFromPtx(ptx, backend, { label: 'generated', onlyInterpreted }),
+  );
+  return {
+    title,
+    module: registerModule({ images: [writeBundle([{ ...target, bytes, manifest }])] }),
+    paths: Object.fromEntries(manifest.kernels.map(({ name, path }) => [name, path])),
   };
 }
 
@@ -100,8 +105,8 @@ export async function compareEngines(kernels, builds) {
     title: 'the cxx engine',
     ...buildWithCxx({ source, flags: { cpu: ['-O0'] } }),
   };
-  const buildWithPtx = ptxEngineFor(source);
-  const others = builds.map(({ title, options }) => ({ title, ...buildWithPtx(options) }));
+  const ptx = ptxOf(source);
+  const others = builds.map((build) => buildWithPtx(ptx, build));
   await getDevice('cpu').enterData(to(input));
   const differences = [];
   for (const kernel of kernels) differences.push(await firstDifference(kernel, reference, others));
