@@ -166,6 +166,29 @@ testCases('atomics that contend', { sm: 80, grid: BLOCKS }, [
     },
   },
   {
+    name: 'lanes that share a bin of a histogram each see a different count',
+    memory: new Uint32Array(2 * THREADS),
+    body: `
+      mad.lo.u32 %r0, %t, 4, %shared;
+      st.shared.u32 [%r0], 0;
+      bar.sync 0;
+      and.b32 %r1, %t, 1;
+      mad.lo.u32 %r0, %r1, 4, %shared;
+      atom.shared.add.u32 %r2, [%r0], 2;
+      bar.sync 0;
+      setp.lt.u32 %p0, %t, 6;
+      @%p0 atom.shared.add.u32 %r3, [%r0], 2;
+      bar.sync 0;
+      add.u32 %r2, %r2, %r1;
+      mad.wide.u32 %d0, %r2, 4, %memory;
+      red.global.add.u32 [%d0], 1;
+      add.u32 %r3, %r3, %r1;
+      mad.wide.u32 %d0, %r3, 4, %memory;
+      @%p0 red.global.add.u32 [%d0], 1;`,
+    check: (_, seen) =>
+      expect([...seen]).toEqual(range(2 * THREADS, (count) => (count < THREADS + 6 ? BLOCKS : 0))),
+  },
+  {
     name: 'one instruction reaches both spaces through generic addresses',
     memory: new Uint32Array(2),
     body: `

@@ -47,6 +47,7 @@ describe('a fault names its thread and its cause', () => {
       'larger than the copy',
       'add.u32 %r1, %odd, 4; cp.async.ca.shared.global [%at], [%data], 4, %r1',
     ],
+    [37, 'invalid shared address', '@%p mov.u32 %at, -4096; red.shared.add.u32 [%at], 1'],
     [37, '16 does not divide', `${BULK} [%data], [%at], %odd`],
     [37, 'outside shared memory', '@%p mbarrier.init.b64 [%data], 1'],
     [37, 'more often than the phase expects', barrier(2, 'arrive.shared.b64 _, [%at], 3')],
