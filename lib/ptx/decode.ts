@@ -96,10 +96,13 @@ function refuse(builder: FunctionBuilder, what: string): void {
 }
 
 function decodeOrRefuse(syntax: InstructionSyntax, builder: FunctionBuilder): void {
+  const { block } = builder;
   try {
     decodeInstruction(syntax, builder);
   } catch (error) {
     if (!(error instanceof UnsupportedPtx)) throw error;
+    // A decoder may have ended the block, as `ret` does, and nothing would reach a refusal after that.
+    builder.block = block;
     refuse(builder, error.message);
   }
 }

@@ -25,6 +25,7 @@ export class Kernel {
   localBytes = 0;
   /** place-shared */
   staticSharedBytes = 0;
+  hasShared = false;
   hasDynamicShared = false;
   /** order-blocks */
   loops: Loop[] = [];

@@ -35,9 +35,8 @@ class KernelWriter {
       barriers.length === stops.length &&
       stops.every((stop) => plan.inBlock.waitingDuring(stop).size === 0);
     this.#allStay = this.#stopTogether && stops.every((stop) => plan.inBlock.hasEveryone(stop));
-    const hasShared = kernel.staticSharedBytes > 0 || kernel.hasDynamicShared;
     const isIndependent =
-      barriers.length === 0 && !hasShared && kernel.localBytes <= MOST_LOCAL_BYTES_IN_BATCH;
+      barriers.length === 0 && !kernel.hasShared && kernel.localBytes <= MOST_LOCAL_BYTES_IN_BATCH;
     this.#inBatches = stops.length > 0 && isIndependent;
   }
 

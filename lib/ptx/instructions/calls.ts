@@ -34,6 +34,21 @@ function passValue(s: Statement, operand: OperandSyntax): Slot {
   return slot;
 }
 
+/** A constant suits any parameter, and an array of unknown size takes any argument. */
+function fit(actuals: readonly OperandSyntax[], formals: FunctionSyntax['parameters']): boolean {
+  const sizeOf = (operand: OperandSyntax): number =>
+    operand.kind === 'variable'
+      ? 8 * operand.bytes
+      : operand.kind === 'register'
+        ? operand.bits
+        : 0;
+  const suits = (a: number, b: number): boolean => a === b || a === 0 || b === 0;
+  return (
+    actuals.length === formals.length &&
+    actuals.every((actual, at) => suits(sizeOf(actual), sizeOf(formals[at])))
+  );
+}
+
 function callLibrary(s: Statement, { name }: FunctionSyntax, args: Slot[], results: Slot[]): void {
   const { builder } = s;
   const known = Object.hasOwn(LIBRARY, name) ? LIBRARY[name] : undefined;
@@ -66,7 +81,8 @@ function call(s: Statement): void {
   };
   const targets = takeList();
   const callee = s.operand(next++);
-  const args = takeList().map((operand) => passValue(s, operand));
+  const passed = takeList();
+  const args = passed.map((operand) => passValue(s, operand));
   const results = targets.map((operand) => slotOf(s, operand));
 
   if (callee.kind !== 'function') {
@@ -74,7 +90,7 @@ function call(s: Statement): void {
     s.emit({ kind: 'call', arguments: args, results }, [], [s.source(callee, 'u64')]);
   } else if (callee.isKernel) {
     throw s.invalid(`cannot call the kernel ${callee.name}`);
-  } else if (callee.parameters.length !== args.length || callee.results.length !== results.length) {
+  } else if (!fit(passed, callee.parameters) || !fit(targets, callee.results)) {
     throw s.invalid(`does not fit the parameters of ${callee.name}`);
   } else if (callee.body) {
     s.emit({ kind: 'call', callee, arguments: args, results }, [], []);

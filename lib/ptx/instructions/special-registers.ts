@@ -1,9 +1,22 @@
 // Reads of special registers, such as %tid.x.
 import { constant, type Operand, register, special, type SpecialName, type Width } from '../ir.js';
+import type { Variable } from '../syntax/tree.js';
 import { add, not, shl, shr, sub } from './primitives.js';
 import type { Statement } from './statement.js';
 
 const INDEX = /^(?:tid|ntid|ctaid|nctaid)\.[xyz]$/;
+
+/** What a GPU sets aside in each block for cooperative groups of more than a warp. */
+export const RESERVED_SHARED: Variable = {
+  kind: 'variable',
+  name: 'reserved shared memory',
+  space: 'shared',
+  bytes: 1024,
+  alignment: 16,
+  isExtern: false,
+  initial: new Uint8Array(),
+  relocations: [],
+};
 
 const ownLane = (s: Statement): Operand => s.compute(shl(32), constant(1), special('laneid'));
 const lanesBelow = (s: Statement): Operand => s.compute(sub(32), ownLane(s), constant(1));
@@ -36,6 +49,7 @@ const SPECIALS: Partial<Record<string, (s: Statement) => Operand>> = {
   globaltimer: clock,
   globaltimer_lo: clock,
   globaltimer_hi: highHalfOfClock,
+  reserved_smem_offset_1: (s) => s.builder.addressOf(RESERVED_SHARED, 32),
   dynamic_smem_size: () => special('dynamicSharedBytes'),
   total_smem_size: (s) =>
     s.compute(add(32), special('staticSharedBytes'), special('dynamicSharedBytes')),

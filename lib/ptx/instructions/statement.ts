@@ -12,7 +12,7 @@ import {
   widthOf,
 } from '../ir.js';
 import type { FunctionBuilder } from '../function-builder.js';
-import type { InstructionSyntax, OperandSyntax, Space } from '../syntax/tree.js';
+import type { DeclaredRegister, InstructionSyntax, OperandSyntax, Space } from '../syntax/tree.js';
 import { add, extend, move, not, truncate } from './primitives.js';
 import { readSpecial } from './special-registers.js';
 
@@ -42,6 +42,9 @@ export function bitsOf(type: string): number {
 export const widthFor = (bits: number): Width => (bits === 1 ? 1 : bits > 32 ? 64 : 32);
 
 const SPACES = ['global', 'const', 'shared', 'shared::cta', 'local', 'param'] as const;
+
+/** An integer type and a float type, in either order. */
+const MISMATCH = /^[su]\d+ f(?:32|64)$|^f(?:32|64) [su]\d+$/;
 
 export class Statement {
   readonly syntax: InstructionSyntax;
@@ -142,7 +145,7 @@ export class Statement {
       value.width > width ? this.compute(truncate, value) : value;
     switch (operand.kind) {
       case 'register':
-        this.#checkSize(operand.name, operand.bits, type, mayBeWider);
+        this.#checkRegister(operand, type, mayBeWider);
         return narrowed(this.builder.registerFor(operand));
       case 'not':
         if (type !== 'pred') break;
@@ -181,7 +184,7 @@ export class Statement {
     if (operand.kind === 'sink') return register('sink', widthFor(bitsOf(type)));
     if (operand.kind === 'foreign') throw this.unsupported(operand.what);
     if (operand.kind !== 'register') throw this.invalid('needs a register to write to');
-    this.#checkSize(operand.name, operand.bits, type, mayBeWider);
+    this.#checkRegister(operand, type, mayBeWider);
     return this.builder.registerFor(operand);
   }
 
@@ -193,9 +196,14 @@ export class Statement {
     const offset = Number(BigInt.asIntN(32, operand.offset));
     if (BigInt(offset) !== operand.offset) throw this.invalid('has an offset of more than 32 bits');
     if (base.kind === 'variable' && base.space !== space) {
-      if (space !== 'generic') throw this.invalid(`names ${base.name}, which is .${base.space}`);
+      if (space !== 'generic' || base.space === 'param') {
+        throw this.invalid(`names ${base.name}, which is .${base.space}`);
+      }
       if (base.space === 'shared')
         return { base: this.toGeneric(this.source(base, 'u32')), offset };
+    }
+    if (base.kind === 'variable' && space === 'param' && base.bytes > 0) {
+      if (offset < 0 || offset >= base.bytes) throw this.invalid(`reaches outside ${base.name}`);
     }
     if (space === 'shared') return { base: this.source(base, 'u32', true), offset };
     if (base.kind === 'register' && base.bits === 32) {
@@ -241,10 +249,17 @@ export class Statement {
     this.assign(target, move(value.width), value);
   }
 
-  #checkSize(name: string, bits: number, type: string, mayBeWider: boolean): void {
+  #checkRegister(declared: DeclaredRegister, type: string, mayBeWider: boolean): void {
+    const { name, bits } = declared;
     const wanted = bitsOf(type);
     if (bits !== wanted && !(mayBeWider && bits > wanted && wanted > 1)) {
       throw this.invalid(`cannot use ${name}, of ${bits} bits, as .${type}`);
+    }
+    // NVIDIA's assembler lets a vector mix integers and floats, but no other operand.
+    const isSpelled =
+      this.syntax.modifiers.includes(type) && this.syntax.operands.includes(declared);
+    if (isSpelled && MISMATCH.test(`${declared.type} ${type}`)) {
+      throw this.invalid(`cannot use ${name}, which is .${declared.type}, as .${type}`);
     }
     if (bits === 128) throw this.unsupported();
   }

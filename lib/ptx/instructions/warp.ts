@@ -4,6 +4,7 @@ import { and, compare, not, or } from './primitives.js';
 import type { Decoders, Statement } from './statement.js';
 
 function shfl(s: Statement): void {
+  s.choice('sync');
   const mode = s.choice('up', 'down', 'bfly', 'idx');
   const type = s.choice('b32');
   const targets = s.items(0);
@@ -16,6 +17,7 @@ function shfl(s: Statement): void {
 
 /** Every vote is made of ballots among the members. */
 function vote(s: Statement): void {
+  s.choice('sync');
   const mode = s.choice('all', 'any', 'uni', 'ballot');
   const target = s.target(0, s.choice(mode === 'ballot' ? 'b32' : 'pred'));
   const [predicate, members] = [s.source(1, 'pred'), s.source(2, 'b32')];
@@ -37,8 +39,8 @@ function vote(s: Statement): void {
 }
 
 export const WARP: Decoders = {
-  'shfl.sync': shfl,
-  'vote.sync': vote,
+  shfl,
+  vote,
   activemask(s) {
     s.emit({ kind: 'ballot' }, [s.target(0, s.choice('b32'))], [constant(1, 1)]);
   },

@@ -1,6 +1,7 @@
 // Gives each static shared variable that the kernel uses an address in the window.
 import { UnsupportedPtx } from '../errors.js';
 import { Layout } from '../function-builder.js';
+import { RESERVED_SHARED } from '../instructions/special-registers.js';
 import { constant, mapInstruction, mapTerminator, type Operand } from '../ir.js';
 import type { Kernel } from '../kernel.js';
 import type { Variable } from '../syntax/tree.js';
@@ -16,11 +17,12 @@ export function placeShared(kernel: Kernel): void {
   const place = (operand: Operand): Operand => {
     if (operand.kind !== 'address' || operand.variable.space !== 'shared') return operand;
     const { variable } = operand;
+    kernel.hasShared = true;
     if (variable.isExtern) {
       kernel.hasDynamicShared = true;
       return operand;
     }
-    packed.slotOf(variable, variable);
+    if (variable !== RESERVED_SHARED) packed.slotOf(variable, variable);
     const { bytes } = variable;
     const alignment = Math.max(variable.alignment, bytes < CACHE_LINE ? 1 : CACHE_LINE);
     return constant(STATIC_SHARED + padded.slotOf(variable, { bytes, alignment }).offset);

@@ -86,9 +86,10 @@ function readExtents(tokens: Tokens, { space }: Specifiers): number[] {
   return extents;
 }
 
-function registersFor(name: string, { type: { bits }, lanes }: Specifiers): DeclaredRegister[] {
+function registersFor(name: string, { type, lanes }: Specifiers): DeclaredRegister[] {
+  const shared = { kind: 'register', bits: type.bits, type: type.name.slice(1) } as const;
   const suffixes = lanes === 1 ? [''] : ['.x', '.y', '.z', '.w'].slice(0, lanes);
-  return suffixes.map((suffix) => ({ kind: 'register', name: name + suffix, bits }));
+  return suffixes.map((suffix) => ({ ...shared, name: name + suffix }));
 }
 
 const joined = (items: DeclaredRegister[]): Named =>

@@ -31,6 +31,8 @@ export interface DeclaredRegister {
   readonly name: string;
   /** A predicate has 1. */
   readonly bits: 1 | 8 | 16 | 32 | 64 | 128;
+  /** As it is declared: 'b32', 'f32' or 'pred'. */
+  readonly type: string;
 }
 
 export interface Label {

@@ -104,7 +104,7 @@ describe('a scope', () => {
       { .reg .pred t; op t; }
       op %r1, %r2;`).map(({ operands }) => operands);
     expect(after[0]).toBe(before[0]);
-    expect(inner[0]).toEqual({ kind: 'register', name: '%r1', bits: 64 });
+    expect(inner[0]).toEqual({ kind: 'register', name: '%r1', bits: 64, type: 'b64' });
     expect(inner[1]).toBe(after[1]);
     expect([inner[2].bits, sibling[0].bits]).toEqual([64, 1]);
   });

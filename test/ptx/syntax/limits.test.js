@@ -7,7 +7,7 @@ const MANY = 100_000;
 describe('large PTX', () => {
   it('pays only for the registers that it uses', () => {
     const [last] = parseOperands('t4294967294', '.reg .b16 t<4294967295>;');
-    expect(last).toEqual({ kind: 'register', name: 't4294967294', bits: 16 });
+    expect(last).toEqual({ kind: 'register', name: 't4294967294', bits: 16, type: 'b16' });
   });
 
   it('pays only for the initial values that it gives', () => {
