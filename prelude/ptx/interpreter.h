@@ -4,52 +4,8 @@
 #pragma once
 
 #include "launch.h"
+#include "steps.h"
 #include "warp.h"
-
-// A handler does one instruction for the lanes of `m`, and returns the next step.
-#define OFFLOAD_HANDLER(name) \
-  static const u32* name(Work* work, char* frame, const u32* step, u32 m)
-using Handler = const u32* (*)(Work*, char*, const u32*, u32);
-
-// The first word of a step, and the words that follow it. A target is an index into the table.
-enum : u32 {
-  kJump,      // target
-  kBranch,    // slot of the condition, target if true, target if false
-  kYield,     // patience, target
-  kMeet,      // the length of the handler's step that follows, to be run once the members are here
-  kBarrier,   // site, slots of the id, the count and the vote, whether to wait, target
-  kExit,      //
-  kHandlers,  // plus an index: site, offset, then the slots of the results and the operands
-};
-
-// A slot is an offset into a warp's frame. A kernel's own come after these.
-enum : u32 {
-  kThreadX = 0,
-  kThreadY = 128,
-  kThreadZ = 256,
-  kBlockX = 384,
-  kBlockY = 512,
-  kBlockZ = 640,
-  kThread = 768,
-  kLane = 896,
-  kTally = 1024,
-  kMembers = 1152,
-  kLocalBase = 1280,
-  kAbsent = ~0u,
-};
-
-struct Invariant {
-  u32 slot, width;  // a width of 0 ends the list
-  u64 value;
-};
-
-struct Program {
-  const u32* steps;
-  u32 entry;
-  const Handler* handlers;
-  const Invariant* invariants;
-  u64 frameBytes, localBytes;
-};
 
 #define OFFLOAD_EACH_BIT(bit, mask) \
   for (u32 rest_ = (mask), bit; rest_ && (bit = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
@@ -58,8 +14,12 @@ namespace interpreter {
 
 constexpr u32 kBarriers = 16;
 
+// Lanes that are at the same place in the table.
+struct Group {
+  u32 place, lanes;
+};
+
 struct Warp {
-  u32 places[32];  // these are out of date for the lanes that are running
   char* frame;
   u32 threads;  // the mask of the lanes that it starts with
   u32 alive;
@@ -68,10 +28,36 @@ struct Warp {
   u32 yielding;  // standing aside until no other lane can run
   u32 turns;     // of a loop that may be waiting, while other lanes could have run
   u32 atBarrier[kBarriers];
+  u32 groupCount;
+  Group groups[32];  // all the lanes that are alive, but for those that are running
 
   u32* slot(u32 offset) const { return reinterpret_cast<u32*>(frame + offset); }
   u32 runnable() const { return alive & ~meeting & ~blocked; }
-  void place(u32 lanes, u32 target) { OFFLOAD_EACH_BIT(lane, lanes) places[lane] = target; }
+
+  void put(u32 place, u32 lanes) {
+    u32 at = 0;
+    while (at < groupCount && groups[at].place != place) at++;
+    if (at == groupCount) groups[groupCount++] = {place, 0};
+    groups[at].lanes |= lanes;
+  }
+
+  // The earliest of some lanes. With none, the place is past every other.
+  Group earliest(u32 among) const {
+    Group best{~0u, 0};
+    for (u32 at = 0; at < groupCount; at++) {
+      const u32 lanes = groups[at].lanes & among;
+      if (lanes != 0 && groups[at].place < best.place) best = {groups[at].place, lanes};
+    }
+    return best;
+  }
+
+  Group take(u32 among) {
+    const Group taken = earliest(among);
+    for (u32 at = 0; at < groupCount; at++) {
+      if ((groups[at].lanes &= ~taken.lanes) == 0) groups[at] = groups[--groupCount];
+    }
+    return taken;
+  }
 };
 
 struct Barrier {
@@ -91,6 +77,7 @@ class Block {
         takeScratch(work, count_ * program.frameBytes, threads * program.localBytes);
     for (u32 index = 0; index < count_; index++) {
       Warp& warp = warps_[index];
+      warp = {};
       warp.frame = frames + index * program.frameBytes;
       warp.threads = threads - 32 * index < 32 ? ~(~0u << threads % 32) : ~0u;
       for (u32 lane = 0, thread = 32 * index; lane < 32; lane++, thread++) {
@@ -107,11 +94,12 @@ class Block {
 
   void run(Index index) {
     for (Barrier& barrier : barriers_) barrier = {};
+    barriersUsed_ = 0;
     alive_ = everyWarp();
     OFFLOAD_EACH_BIT(number, alive_) {
       Warp& warp = warps_[number];
-      warp = {{}, warp.frame, warp.threads, warp.threads};
-      for (u32& place : warp.places) place = program_.entry;
+      warp.alive = warp.threads;
+      warp.put(program_.entry, warp.threads);
       fill(warp, {kBlockX, 32, index.x});
       fill(warp, {kBlockY, 32, index.y});
       fill(warp, {kBlockZ, 32, index.z});
@@ -145,13 +133,8 @@ class Block {
   bool runEarliest(Warp& warp) {
     if ((warp.runnable() & ~warp.yielding) == 0) warp.yielding = 0;
     const u32 ready = warp.runnable() & ~warp.yielding;
-    u32 place = ~0u, nextPlace = ~0u, lanes = 0;
-    OFFLOAD_EACH_BIT(lane, ready) {
-      const u32 own = warp.places[lane];
-      if (own < place) nextPlace = place, place = own, lanes = 0;
-      if (own == place) lanes |= 1u << lane;
-      if (own > place && own < nextPlace) nextPlace = own;
-    }
+    auto [place, lanes] = warp.take(ready);
+    const u32 nextPlace = warp.earliest(ready).place;
     if (lanes == warp.runnable()) warp.turns = 0;
 
     const Handler* const handlers = program_.handlers;
@@ -165,12 +148,12 @@ class Block {
           const u32 taken = *warp.slot(step[1]) & lanes;
           place = step[taken != 0 ? 2 : 3];
           if (taken == 0 || taken == lanes) break;
-          warp.place(taken, step[2]);
-          warp.place(lanes & ~taken, step[3]);
+          warp.put(step[2], taken);
+          warp.put(step[3], lanes & ~taken);
           return true;
         }
         case kYield:
-          warp.place(lanes, step[2]);
+          warp.put(step[2], lanes);
           if (++warp.turns >= step[1]) warp.yielding |= lanes, warp.turns = 0;
           return false;
         case kMeet:
@@ -178,7 +161,7 @@ class Block {
           work_->trail.site = step[3];
           checkMembers(work_, lanes, warp.slot(kMembers));
           if (lanes != warp.alive) {
-            warp.place(lanes, place);
+            warp.put(place, lanes);
             warp.meeting |= lanes;
             finishMeetings(warp);
             return true;
@@ -192,7 +175,7 @@ class Block {
           leave(warp, lanes);
           return true;
       }
-      if (place >= nextPlace) return warp.place(lanes, place), true;
+      if (place >= nextPlace) return warp.put(place, lanes), true;
     }
   }
 
@@ -200,18 +183,24 @@ class Block {
   __attribute__((noinline)) void finishMeetings(Warp& warp) {
     const u32* const members = warp.slot(kMembers);
     for (u32 unseen = warp.meeting; unseen != 0;) {
-      const u32 first = __builtin_ctz(unseen);
-      const u32* const step = program_.steps + warp.places[first];
-      u32 group = 0;
-      OFFLOAD_EACH_BIT(lane, unseen) {
-        const bool isAlike = program_.steps[warp.places[lane] + 2] == step[2];
-        group |= u32{isAlike && members[lane] == members[first]} << lane;
+      const Group first = warp.earliest(unseen);
+      const u32* const step = program_.steps + first.place;
+      const u32 named = members[__builtin_ctz(first.lanes)];
+      u32 alike = 0;
+      for (u32 at = 0; at < warp.groupCount; at++) {
+        const auto [place, lanes] = warp.groups[at];
+        if ((lanes & unseen) != 0 && program_.steps[place + 2] == step[2]) alike |= lanes & unseen;
       }
-      unseen &= ~group;
-      if ((members[first] & warp.alive) != group) continue;
-      program_.handlers[step[2] - kHandlers](work_, warp.frame, step + 2, group);
-      OFFLOAD_EACH_BIT(lane, group) warp.places[lane] += 2 + step[1];
-      warp.meeting &= ~group;
+      alike &= lanesWith(named, members);
+      unseen &= ~alike;
+      if ((named & warp.alive) != alike) continue;
+      program_.handlers[step[2] - kHandlers](work_, warp.frame, step + 2, alike);
+      warp.meeting &= ~alike;
+      while (alike != 0) {
+        const auto [place, lanes] = warp.take(alike);
+        warp.put(place + 2 + step[1], lanes);
+        alike &= ~lanes;
+      }
     }
   }
 
@@ -221,7 +210,8 @@ class Block {
     Barrier& barrier = barriers_[id];
     barrier.expected = step[3] == kAbsent ? 0 : warp.slot(step[3])[first];
     if (step[4] != kAbsent) barrier.votes += __builtin_popcount(*warp.slot(step[4]) & lanes);
-    warp.place(lanes, step - program_.steps);
+    warp.put(step - program_.steps, lanes);
+    barriersUsed_ |= 1u << id;
     warp.blocked |= lanes;
     warp.atBarrier[id] |= lanes;
     settle(warp, id);
@@ -231,9 +221,7 @@ class Block {
     warp.alive &= ~lanes;
     if (warp.alive == 0) alive_ &= ~bitOf(warp);
     finishMeetings(warp);
-    for (u32 id = 0; id < kBarriers; id++) {
-      if ((warp.atBarrier[id] | barriers_[id].waiting) != 0) settle(warp, id);
-    }
+    OFFLOAD_EACH_BIT(id, barriersUsed_) settle(warp, id);
   }
 
   // A warp arrives once all its lanes that have not exited are there.
@@ -241,7 +229,7 @@ class Block {
     Barrier& barrier = barriers_[id];
     if (warp.alive != 0 && warp.atBarrier[id] == warp.alive && !(barrier.waiting & bitOf(warp))) {
       barrier.arrivals += 32;
-      const bool waits = program_.steps[warp.places[__builtin_ctz(warp.alive)] + 5] != 0;
+      const bool waits = program_.steps[warp.groups[0].place + 5] != 0;
       if (waits) {
         barrier.waiting |= bitOf(warp);
       } else {
@@ -260,7 +248,11 @@ class Block {
   }
 
   void release(Warp& warp, u32 id) {
-    OFFLOAD_EACH_BIT(lane, warp.alive) warp.places[lane] = program_.steps[warp.places[lane] + 6];
+    for (u32 lanes = warp.alive; lanes != 0;) {
+      const Group group = warp.take(lanes);
+      warp.put(program_.steps[group.place + 6], group.lanes);
+      lanes &= ~group.lanes;
+    }
     warp.blocked = warp.atBarrier[id] = 0;
   }
 
@@ -274,7 +266,8 @@ class Block {
     const Warp& warp = warps_[number];
     const u32 lanes = warp.meeting != 0 ? warp.meeting : warp.blocked, first = __builtin_ctz(lanes);
     work_->trail.firstThread = 32 * number;
-    work_->trail.site = program_.steps[warp.places[first] + (warp.meeting != 0 ? 3 : 1)];
+    work_->trail.site =
+        program_.steps[warp.earliest(1u << first).place + (warp.meeting != 0 ? 3 : 1)];
     const u32 members = warp.meeting != 0 ? warp.slot(kMembers)[first] : 0;
     fail(work_, lanes, {Fault::Kind::Deadlock, "", "", 0, members});
   }
@@ -283,6 +276,7 @@ class Block {
   const Program& program_;
   u32 count_;  // of warps
   u32 alive_;  // the mask of the warps that have not exited
+  u32 barriersUsed_;
   Warp warps_[32];
   Barrier barriers_[kBarriers];
 };

@@ -105,3 +105,14 @@ OFFLOAD_INLINE hu64 select(u32 mask, hu64 ifSet, hu64 otherwise) {
   return (hu64)((kBits & mask) == kBits ? (vu32)ifSet : (vu32)otherwise);
 #endif
 }
+
+// Left alone, g++ makes a masked store of a select, and a load that follows then has to wait for
+// it.
+template <class V>
+OFFLOAD_INLINE V selectForStore(u32 mask, V ifSet, V otherwise) {
+  V chosen = select(mask, ifSet, otherwise);
+#if OFFLOAD_VECTOR_BYTES == 64
+  asm("" : "+v"(chosen));
+#endif
+  return chosen;
+}

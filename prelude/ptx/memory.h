@@ -56,12 +56,7 @@ OFFLOAD_INLINE Part<T> loadPadded(u64 address, u32 lanes) {
 
 template <class T>
 OFFLOAD_INLINE void storePadded(u64 address, u32 lanes, Part<T> values) {
-  Part<T> blended = select(lanes, values, loadAll<T>(address, lanes));
-#if OFFLOAD_VECTOR_BYTES == 64
-  // Left alone, g++ makes this a masked store, for which a load that follows has to wait.
-  asm("" : "+v"(blended));
-#endif
-  storeAll<T>(address, lanes, blended);
+  storeAll<T>(address, lanes, selectForStore(lanes, values, loadAll<T>(address, lanes)));
 }
 
 template <class T>

@@ -14,7 +14,7 @@ import {
 import type { Kernel } from '../kernel.js';
 import type { ModuleText } from './module-text.js';
 
-/** The interpreter fills these in. prelude/ptx/interpreter.h has their places, below FIRST_SLOT. */
+/** The interpreter fills these in. prelude/ptx/steps.h has their places, below FIRST_SLOT. */
 const FIXED_SLOTS: Partial<Record<SpecialName, string>> = {
   'tid.x': 'kThreadX',
   'tid.y': 'kThreadY',

@@ -27,6 +27,9 @@ export abstract class GangWriter {
     readonly vectorLanes: number,
   ) {}
 
+  /** The C++ function that merges new lanes into a register. */
+  abstract readonly blend: string;
+
   abstract valueOf(operand: Operand): Value;
   abstract resultOf(instruction: Instruction): Value;
   /** The base of an affine value, or the mask of a predicate. */
@@ -120,7 +123,7 @@ export abstract class GangWriter {
     const assign = (value: string, index: number): string => {
       const part = this.partOf(register, index);
       if (!this.mustBlend(register)) return `${part} = ${value};`;
-      return `${part} = select(${this.maskForPiece('m', index, isWide)}, ${value}, ${part});`;
+      return `${part} = ${this.blend}(${this.maskForPiece('m', index, isWide)}, ${value}, ${part});`;
     };
     if (parts.length === 1) {
       this.write(assign(parts[0], 0));

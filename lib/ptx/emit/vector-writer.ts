@@ -29,6 +29,7 @@ export interface Variable {
 }
 
 export class VectorWriter extends GangWriter {
+  readonly blend = 'select';
   /** The constants that hold the arguments, by the C++ that reads them. */
   readonly arguments = new Map<string, string>();
   readonly #numbers = new Map<Register, number>();
