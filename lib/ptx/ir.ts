@@ -146,6 +146,8 @@ export interface Routine {
   readonly header: string;
   /** A loop that tests its result may be waiting for another thread. */
   readonly polls?: boolean;
+  /** Its operands are an address, the value expected there and a new one. It gives the value found. */
+  readonly comparesAndSwaps?: boolean;
   /** It is a fence or a pause, with which a loop may wait through plain loads. */
   readonly pauses?: boolean;
   /** Lanes that name the same members get the same results. */

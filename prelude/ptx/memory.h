@@ -84,11 +84,6 @@ OFFLOAD_INLINE Part<T> loadSome(u64 address, u32 lanes) {
   } else if constexpr (sizeof(T) == 8) {
     return (Part<T>)__builtin_ia32_loaddqudi512_mask((const s64*)address, hs64{}, lanes);
   } else
-#elif OFFLOAD_VECTOR_BYTES == 32
-  if constexpr (sizeof(T) >= 4) {
-    return (Part<T>)__builtin_ia32_maskloadd256((const vs32*)address,
-                                                (vs32)testsOf<Part<T>>(lanes));
-  } else
 #endif
   {
     const bool isWhole = (~lanes & kWholePart<T>) == 0;

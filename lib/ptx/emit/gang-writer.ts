@@ -15,6 +15,8 @@ export interface Scalar {
 /** Vector code and the interpreter's handlers keep their registers in different places. */
 export abstract class GangWriter {
   readonly lines: string[] = [];
+  /** The characters in those lines. */
+  length = 0;
   /** Whether every lane is known to be active. Otherwise the variable `m` says which are. */
   isFull = false;
   /** How many registers have to pass through the array `io` at once. */
@@ -48,6 +50,7 @@ export abstract class GangWriter {
 
   write(line: string): void {
     this.lines.push(line);
+    this.length += line.length;
   }
 
   /** Values of 64 bits, and those that are used with them, go in pieces of half as many lanes. */

@@ -8,8 +8,8 @@ import { type ModuleText, Sites } from './module-text.js';
 import { quote } from './text.js';
 import { writeVectorised } from './vectorised.js';
 
-/** The compile budget: g++ takes a few seconds over this many lines of vector code. */
-const MOST_LINES = 12_000;
+/** The compile budget, in characters of vector code. g++ takes about four seconds over this many. */
+const BUDGET = 600_000;
 
 type Path = NonNullable<TranslatedKernel['path']>;
 
@@ -22,7 +22,7 @@ function writeCode(
 ): [string[], Path] {
   const versions = kernel.plans.flatMap((plan) => {
     const name = `gangsOf${plan.lanes}_${symbol}`;
-    const code = writeVectorised(name, kernel, plan, module, sites, MOST_LINES);
+    const code = writeVectorised(name, kernel, plan, module, sites, BUDGET);
     const condition = plan.isWhole ? `if (work->block.x % ${plan.lanes} == 0) ` : '';
     return code ? { code, call: `${condition}return ${name}(work);` } : [];
   });

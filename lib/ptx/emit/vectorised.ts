@@ -40,11 +40,11 @@ class KernelWriter {
     this.#inBatches = stops.length > 0 && isIndependent;
   }
 
-  write(name: string, mostLines: number): string[] | undefined {
+  write(name: string, budget: number): string[] | undefined {
     const writer = this.#writer;
     for (const region of this.#regions) {
       this.#writeRegion(region);
-      if (writer.lines.length > mostLines) return undefined;
+      if (writer.length > budget) return undefined;
     }
     const layout = [writer.lanes, 'kInBatches', 'sizeof(Record)', writer.kernel.localBytes];
     return [
@@ -183,15 +183,15 @@ class KernelWriter {
   }
 }
 
-/** Returns the definition of `void name(Work*)`, or undefined if that takes more than `mostLines`. */
+/** Returns the definition of `void name(Work*)`, or undefined if it would have more characters than `budget`. */
 export function writeVectorised(
   name: string,
   kernel: Kernel,
   plan: VectorPlan,
   module: ModuleText,
   sites: Sites,
-  mostLines: number,
+  budget: number,
 ): string[] | undefined {
   module.headers.add('gangs.h');
-  return new KernelWriter(new VectorWriter(kernel, plan, module, sites)).write(name, mostLines);
+  return new KernelWriter(new VectorWriter(kernel, plan, module, sites)).write(name, budget);
 }

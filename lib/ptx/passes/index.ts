@@ -2,7 +2,8 @@
 import type { Kernel } from '../kernel.js';
 import { dropFlushes } from './drop-flushes.js';
 import { expandCalls } from './expand-calls.js';
-import { findGridStrideLoops, findWaitingLoops } from './mark-loops.js';
+import { findGridStrideLoops } from './find-grid-stride-loops.js';
+import { findWaitingLoops } from './find-waiting-loops.js';
 import { orderBlocks } from './order-blocks.js';
 import { placeShared } from './place-shared.js';
 import { planVectors } from './plan-vectors.js';

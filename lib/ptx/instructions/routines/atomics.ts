@@ -84,7 +84,10 @@ function decode(statement: Statement, returns: boolean): void {
   if (!isDiscarded) statement.items(0, count);
 
   // Each element of a vector is atomic alone. Its target may be another element's source.
-  const update = routine(`${SPACES[space]}<atomics::${changes[type] ?? ''}>`, { polls: returns });
+  const update = routine(`${SPACES[space]}<atomics::${changes[type] ?? ''}>`, {
+    polls: returns,
+    comparesAndSwaps: operation === 'cas' && bits < 128,
+  });
   const olds = Array.from({ length: count }, (_, element) => {
     const old = Array.from({ length: bits === 128 ? 2 : 1 }, () => register('old', widthFor(bits)));
     const operands = values.flatMap<Operand>((items) =>

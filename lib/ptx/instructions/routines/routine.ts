@@ -3,7 +3,7 @@ import { constant, type Operand, type Routine } from '../../ir.js';
 import { add } from '../primitives.js';
 import type { Location, Statement } from '../statement.js';
 
-type Traits = Pick<Routine, 'polls' | 'pauses' | 'isUniform'>;
+type Traits = Pick<Routine, 'polls' | 'comparesAndSwaps' | 'pauses' | 'isUniform'>;
 
 /** Makes the routines of a header in prelude/ptx, whose namespace is named as it is. */
 export const routinesOf =
