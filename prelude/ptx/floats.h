@@ -40,6 +40,9 @@ OFFLOAD_INLINE V canonicalNan() {
   return as<ElementOf<V>>(~decltype(bitsOf(V{})){} >> 1);
 }
 
+template <class V>
+OFFLOAD_OUTLINE V multiplyAddEach(V a, V b, V c);
+
 // Rounds once, even on a processor that has no instruction for it.
 template <class V>
 OFFLOAD_INLINE V multiplyAdd(V a, V b, V c) {
@@ -72,9 +75,15 @@ OFFLOAD_INLINE V multiplyAdd(V a, V b, V c) {
     return c;
 #endif
   } else {
-    for (u32 i = 0; i < sizeof(V) / sizeof(a[0]); i++) c[i] = multiplyAdd(+a[i], +b[i], +c[i]);
-    return c;
+    return multiplyAddEach(a, b, c);
   }
+}
+
+// Inlined, its calls of the C library make a large kernel take several times as long to compile.
+template <class V>
+OFFLOAD_OUTLINE V multiplyAddEach(V a, V b, V c) {
+  for (u32 i = 0; i < sizeof(V) / sizeof(a[0]); i++) c[i] = multiplyAdd(+a[i], +b[i], +c[i]);
+  return c;
 }
 
 template <class V>
