@@ -8,7 +8,7 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { registerModule } from 'gpu-offload';
 import { describeEachDevice, isFullCuda } from '../../../support/devices.js';
 import { scratchFolder } from '../../../support/scratch.js';
@@ -133,20 +133,33 @@ async function run(device, ptx, cases, grid) {
   return outcomes;
 }
 
-/** `prologue` holds the module's declarations. */
-export function testCases(name, { sm, grid = 1, prologue = '' }, cases) {
+/**
+ * `prologue` holds the module's declarations. With `alsoInterpreted`, the CPU device runs the cases a
+ * second time, with no vector code.
+ */
+export function testCases(name, { sm, grid = 1, prologue = '', alsoInterpreted }, cases) {
   const ptx = moduleOf(sm, prologue + kernelOf('cases', cases.map(textOf).join('\n')));
   testLegality(name, sm, ptx);
   describeWithPtx(name, sm, (device) => {
-    let outcomes;
-    beforeAll(async () => {
-      outcomes = await run(device, ptx, cases, grid);
+    testOutcomes(cases, () => run(device, ptx, cases, grid));
+    if (!alsoInterpreted || device.kind !== 'cpu') return;
+    describe('interpreted,', () => {
+      beforeAll(() => void vi.stubEnv('OFFLOAD_PTX_INTERPRETED', '1'));
+      afterAll(() => vi.unstubAllEnvs());
+      testOutcomes(cases, () => run(device, ptx, cases, grid));
     });
-    for (const [index, each] of cases.entries()) {
-      test(each.name, () => {
-        expect.hasAssertions();
-        each.check(...outcomes[index]());
-      });
-    }
   });
+}
+
+function testOutcomes(cases, runAll) {
+  let outcomes;
+  beforeAll(async () => {
+    outcomes = await runAll();
+  });
+  for (const [index, each] of cases.entries()) {
+    test(each.name, () => {
+      expect.hasAssertions();
+      each.check(...outcomes[index]());
+    });
+  }
 }
