@@ -164,6 +164,6 @@ test('a special register that the CPU device lacks refuses only a kernel that us
   expect(translated('mov.u32 %r2, %envreg1;').refusal).toBeUndefined();
   expect(translated(`mov.u32 %r2, %envreg1; ${STORE}`).refusal).toMatchObject({
     code: 'ERR_UNSUPPORTED',
-    message: expect.stringContaining('a barrier for the whole grid at line 7 of the PTX'),
+    message: expect.stringContaining('a barrier for the whole grid at line 8 of the PTX'),
   });
 });
