@@ -88,6 +88,7 @@ class Block {
         warp.slot(kLane)[lane] = lane;
         ((u64*)warp.slot(kLocalBase))[lane] = (u64)work->local + thread * program.localBytes;
       }
+      for (const Invariant* each = program.constants; each->width != 0; each++) fill(warp, *each);
       for (const Invariant* each = program.invariants; each->width != 0; each++) fill(warp, *each);
     }
   }

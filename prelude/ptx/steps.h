@@ -44,6 +44,7 @@ struct Program {
   const u32* steps;
   u32 entry;
   const Handler* handlers;
+  const Invariant* constants;
   const Invariant* invariants;
   u64 frameBytes, localBytes;
 };

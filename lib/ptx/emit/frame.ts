@@ -34,6 +34,8 @@ export class Frame {
   bytes = FIRST_SLOT;
   /** The C++ that says what to put in each slot that never changes. */
   readonly invariants: string[] = [];
+  /** The same for plain numbers. In a static table, thousands cost the C++ compiler nothing. */
+  readonly constants: string[] = [];
   readonly #kernel: Kernel;
   readonly #module: ModuleText;
   readonly #named = new Map<string, number>();
@@ -57,14 +59,15 @@ export class Frame {
       return obtain(this.#slots, operand, () => reused() ?? this.#add(width));
     }
     const code = this.#module.invariant(operand, this.#kernel);
-    if (code !== undefined) return this.invariant(code, width);
+    const table = operand.kind === 'constant' ? this.constants : this.invariants;
+    if (code !== undefined) return this.invariant(code, width, table);
     return FIXED_SLOTS[(operand as { name: SpecialName }).name] as string;
   }
 
-  invariant(code: string, width: Width): number {
+  invariant(code: string, width: Width, table = this.invariants): number {
     return obtain(this.#named, `${width} ${code}`, () => {
       const slot = this.#add(width);
-      this.invariants.push(`{${slot}, ${width}, ${code}}`);
+      table.push(`{${slot}, ${width}, ${code}}`);
       return slot;
     });
   }

@@ -175,6 +175,7 @@ export function writeInterpreted(
     'steps',
     resolve(kernel.blocks[0]),
     'handlers',
+    'constants',
     'invariants',
     frame.bytes,
     kernel.localBytes,
@@ -182,6 +183,7 @@ export function writeInterpreted(
   return [
     `static void ${name}(Work* work) {`,
     `static const u32 steps[] = {${table.words.map(resolve).join(', ')}};`,
+    `static const Invariant constants[] = {${[...frame.constants, '{}'].join(', ')}};`,
     'const Launch launch(work);',
     `const Invariant invariants[] = {${[...frame.invariants, '{}'].join(', ')}};`,
     `interpret(work, {${program.join(', ')}});`,

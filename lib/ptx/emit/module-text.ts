@@ -82,9 +82,10 @@ export class ModuleText {
   }
 
   #defineVariables(): string[] {
-    // The extra byte is for the zero that ends a string literal.
+    // The extra byte is for the zero that ends a string. g++ takes no string for 256 MiB or more.
     const define = (name: string, bytes: number, alignment: number, initial: Uint8Array): string =>
-      `alignas(${Math.max(alignment, 64)}) static char ${name}[${bytes + 1}] = ${quote(initial)};`;
+      `alignas(${Math.max(alignment, 64)}) static char ${name}[${bytes + 1}]` +
+      (initial.length > 0 ? ` = ${quote(initial)};` : ';');
     const { slots, bytes, alignment } = this.#constantBank;
     const constants = [...slots].filter(([{ initial }]) => initial.length > 0);
     const [last, { offset: lastOffset }] = constants.at(-1) ?? [undefined, { offset: 0 }];

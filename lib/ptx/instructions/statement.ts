@@ -12,6 +12,7 @@ import {
   widthOf,
 } from '../ir.js';
 import type { FunctionBuilder } from '../function-builder.js';
+import { singleBits } from '../syntax/literals.js';
 import type { DeclaredRegister, InstructionSyntax, OperandSyntax, Space } from '../syntax/tree.js';
 import { add, extend, move, not, truncate } from './primitives.js';
 import { readSpecial } from './special-registers.js';
@@ -191,7 +192,9 @@ export class Statement {
   /** Reads `[base+offset]` as an address in that space. */
   location(which: Which, space: Space | 'generic'): Location {
     const operand = this.operand(which);
-    if (operand.kind !== 'address') throw this.invalid('needs an address in brackets');
+    if (operand.kind !== 'address' && operand.kind !== 'offset') {
+      throw this.invalid('needs an address in brackets');
+    }
     const { base } = operand;
     const offset = Number(BigInt.asIntN(32, operand.offset));
     if (BigInt(offset) !== operand.offset) throw this.invalid('has an offset of more than 32 bits');
@@ -266,14 +269,9 @@ export class Statement {
 
   #float(bits: bigint, width: 32 | 64, type: string): Operand {
     if (type === `f${width}` || type === `b${width}`) return constant(bits, width);
-    const view = new DataView(new ArrayBuffer(8));
-    view.setBigUint64(0, bits);
-    if (type === 'f64') {
-      view.setFloat64(0, view.getFloat32(4));
-      return constant(view.getBigUint64(0), 64);
-    }
+    // NVIDIA's assembler takes the bits unconverted, which is unlikely to be what was meant.
+    if (type === 'f64') throw this.unsupported(`a 0f constant in ${this.spelling}`);
     if (type !== 'f32') throw this.invalid(`cannot take that float as .${type}`);
-    view.setFloat32(0, view.getFloat64(0));
-    return constant(view.getUint32(0));
+    return constant(singleBits({ kind: 'float', bits, width }));
   }
 }

@@ -115,4 +115,9 @@ describe('an instruction that parses, but that a GPU would refuse', () => {
     const message = expect.stringContaining(`Kernel k uses the instruction ${spelling}`);
     expect(attemptBody(body)).toMatchObject({ code: 'ERR_UNSUPPORTED', message });
   });
+
+  it('is not guessed at, if the manual and the assembler differ', () => {
+    const { message } = attemptBody('mov.f64 d, 0f3F800000;');
+    expect(message).toContain('Kernel k uses a 0f constant in mov.f64');
+  });
 });
