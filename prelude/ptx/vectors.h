@@ -2,7 +2,14 @@
 // in this folder includes a system header. The module defines OFFLOAD_VECTOR_BYTES first.
 #pragma once
 
+#ifdef __OPTIMIZE__
+constexpr bool kIsOptimised = true;
 #define OFFLOAD_INLINE static inline __attribute__((always_inline))
+#else
+constexpr bool kIsOptimised = false;
+// Whoever asks for -O0 wants a short compile, and inlining would add more than half to it.
+#define OFFLOAD_INLINE static inline
+#endif
 #define OFFLOAD_OUTLINE static __attribute__((noinline, unused))
 #define OFFLOAD_COLD static __attribute__((noinline, unused, cold))
 #define OFFLOAD_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -64,12 +71,6 @@ template <class T, class V>
 using Like = typename Shape<V>::template Like<T>;
 template <class V>
 using ElementOf = typename Shape<V>::Element;
-
-#ifdef __OPTIMIZE__
-constexpr bool kIsOptimised = true;
-#else
-constexpr bool kIsOptimised = false;
-#endif
 
 // Converts each lane's value, as a cast does.
 template <class T, class V>
