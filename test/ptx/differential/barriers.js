@@ -77,6 +77,21 @@ export const barriers = {
         ${note(cell('0'))} ${beforeReuse(scope)} }`;
     },
   },
+  'work for a part of each row': {
+    weight: 6,
+    nests: true,
+    fits,
+    write(w, scope) {
+      const side = () => {
+        const bound = w.pick([`${w.small()}`, 'a', 'a - 8', `(int)${w.uniform(scope)}`]);
+        const sides = [w.pick(['threadIdx.x', '(int)threadIdx.x']), bound];
+        const test = (w.oneIn(3) ? sides.reverse() : sides).join(` ${w.comparison()} `);
+        return `if (${test}) ${w.body(diverged(scope), ['a store', 'a load', 'an atomic'])}`;
+      };
+      return `{ __syncthreads(); ${side()} ${w.oneIn(3) ? `else ${side()}` : ''}
+        __syncthreads(); }`;
+    },
+  },
   'a shared histogram': {
     weight: 2,
     fits: fitsShared,

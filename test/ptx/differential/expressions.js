@@ -62,6 +62,10 @@ export class Expressions {
     return this.pick(SMALL);
   }
 
+  comparison() {
+    return this.pick(COMPARISONS);
+  }
+
   /** A u32 that is the same in every thread of the block. */
   uniform(scope) {
     const leaf = () =>
@@ -164,13 +168,15 @@ export class Expressions {
 
   /** A test that the threads of a warp are likely to disagree on. */
   condition(scope) {
-    const compared = (left, right) => `${left} ${this.pick(COMPARISONS)} ${right}`;
+    const compared = (left, right) => `${left} ${this.comparison()} ${right}`;
     const bound = () => this.pick(['a', 'a', 'n / 2', this.small(), ...scope.counters]);
     const edge = () => this.pick(['b', '(u32)a', this.pick(EDGES)]);
     const one = () =>
       this.pick([
         () => compared(this.index(scope), bound()),
         () => compared(this.pick(['threadIdx.x', 't', 'lane']), bound()),
+        // These are at the edge of a gang, or just beside it.
+        () => compared('threadIdx.x', this.pick([16, 32, 32, 64]) + this.random(3) - 1),
         () => compared(this.index(scope), this.index(scope)),
         () => compared(this.wrapping(scope), edge()),
         () => compared(`(int)${this.wrapping(scope)}`, `(int)${edge()}`),
