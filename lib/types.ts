@@ -305,7 +305,9 @@ export interface CompileOptions {
   includeDirs?: readonly string[];
   /** Lets the compiler trade accuracy for speed. */
   fastMath?: boolean;
-  /** More compiler options, by kind of device. */
+  /**
+   * More compiler options, by kind of device. Those for `cpu` are g++'s, on either of its engines.
+   */
   flags?: { cuda?: readonly string[]; hsa?: readonly string[]; cpu?: readonly string[] };
 }
 
