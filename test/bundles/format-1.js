@@ -1,7 +1,10 @@
-// Runs every kernel of the stored bundle on the default device, and prints the results.
+// Runs every kernel of a stored bundle on the default device, and prints the results.
 import { from, getDevice, registerModule } from 'gpu-offload';
 
-const module = registerModule({ file: new URL('fixtures/format-1.bundle', import.meta.url) });
+const [format = '1'] = process.argv.slice(2);
+const module = registerModule({
+  file: new URL(`fixtures/format-${format}.bundle`, import.meta.url),
+});
 const launch = (name, ...rest) => getDevice().launch(module.kernel(name), ...rest);
 const visits = Int32Array.of(100);
 module.global('visits', visits);

@@ -17,15 +17,15 @@ const RESULTS = [
     'Float32Array, but got a Float64Array.',
 ];
 
-async function outputOn(device) {
+async function outputOn(device, format = '1') {
   const env = { ...NO_COMPILER, OFFLOAD_DEVICE: device };
-  const { status, stdout, stderr } = await runNode(['test/bundles/format-1.js'], { env });
+  const { status, stdout, stderr } = await runNode(['test/bundles/format-1.js', format], { env });
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   return stdout.trimEnd().split('\n');
 }
 
-test('the CPU device runs it with no compiler', async () => {
-  expect(await outputOn('cpu')).toEqual([
+test.each(['1', '2'])('the CPU device runs format %s with no compiler', async (format) => {
+  expect(await outputOn('cpu', format)).toEqual([
     ...RESULTS,
     'x is -5',
     'Kernel report failed in block (0, 0, 0), thread (0, 0, 0): an assertion failed at ' +

@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { alloc, from, getDevice, registerModule, release, to, tofrom } from 'gpu-offload';
-import { fail } from '../drivers/cuda-stand-in.js';
+import { fail, standInEnv } from '../drivers/cuda-stand-in.js';
 import { runChild } from '../support/child.js';
 import {
   describeEachDevice,
   describeOnStandIn,
   onRealGpus,
   partnerOf,
+  withRealNvrtc,
 } from '../support/devices.js';
 import { expectError, recordWarnings } from '../support/expectations.js';
 import { createGate, until } from '../support/gates.js';
@@ -196,7 +197,7 @@ test('a fault costs the process its GPU: pending work rejects, and clean-up neve
       }
       return results;
     },
-    { data: getDevice('gpu').id },
+    { data: getDevice('gpu').id, env: withRealNvrtc ? standInEnv : {} },
   );
   expect([code, stderr]).toEqual([0, '']);
   // The second launch is later if the fault is noticed before it is issued.

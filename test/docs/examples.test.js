@@ -42,7 +42,8 @@ test.each(pages.filter((page) => page.endsWith('.md')).flatMap(examplesIn))(
       writeFileSync(join(cwd, file.name), file.code);
     }
     for (const line of builds) {
-      const env = { ...process.env, ...standInEnv };
+      const nvrtc = process.env.OFFLOAD_TEST_NVRTC ?? standInEnv.OFFLOAD_NVRTC_LIBRARY;
+      const env = { ...process.env, ...standInEnv, OFFLOAD_NVRTC_LIBRARY: nvrtc };
       const shell = ['-c', `"$0" "$1" ${line}`, process.execPath, COMMAND];
       execFileSync('sh', shell, { cwd, env, stdio: 'pipe' });
     }

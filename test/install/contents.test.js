@@ -17,7 +17,7 @@ const NEEDED = [
   /^dist\/entry\/\w+\.(?:mjs|cjs|d\.cts)$/,
   /^dist\/.*\.d\.ts$/,
   /^prebuilds\/linux-(?:x64|arm64)\/gpu_offload\.glibc\.node$/,
-  /^prelude\/[\w-]+\.h$/,
+  /^prelude\/(?:ptx\/)?[\w-]+\.h$/,
   // These are for `npm run compile`.
   /^native\/.*\.(?:h|cc|gypi)$/,
   /^scripts\/(?:compile|native-sources|node-gyp|project)\.js$/,

@@ -9,7 +9,7 @@ const jest = (options) => `node ${options} ${JEST} --runInBand --no-cache --no-w
 test('Jest with no settings runs the whole API', async () => {
   const { attempt } = await projectWithTarball();
   const { status, stderr } = await attempt(jest(''), { OFFLOAD_CHECK: '1' });
-  expect(stderr).toMatch(/^Tests: +7 passed, 7 total$/m);
+  expect(stderr).toMatch(/^Tests: +8 passed, 8 total$/m);
   expect(status).toBe(0);
 });
 

@@ -39,6 +39,9 @@ export function emptyProject() {
     ...shellVariables(),
     ...QUIET,
     OFFLOAD_DEVICE: 'cpu',
+    // Source takes the cxx engine, whatever this machine has installed.
+    OFFLOAD_NVRTC_LIBRARY: '/nonexistent',
+    OFFLOAD_NVCC: '/nonexistent',
     OFFLOAD_CACHE_DIR: join(scratch, 'cache'),
   };
 
@@ -78,6 +81,7 @@ export const FULL_DEVICE = 'ERR_OUT_OF_MEMORY, and the first array holds 7';
 export async function expectWorkingPackage({ run }) {
   expect(await run('node import.mjs')).toBe(SQUARES);
   expect(await run('node require.cjs')).toBe(SQUARES);
+  expect(await run('node ptx.mjs')).toBe(SQUARES);
   expect(await run('npx --no gpu-offload info')).toMatch(/^Devices\n[^]*cpu:0/);
   expect(await run('npx --no gpu-offload profile import.mjs 2>&1')).toMatch(/square/);
 }

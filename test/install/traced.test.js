@@ -25,6 +25,13 @@ test.each(['import.mjs', 'require.cjs'])('traced from %s, it compiles source', a
   expect(createRequire(`${installed}/`)('@msgpack/msgpack').decode([7])).toBe(7);
 });
 
+test('traced, it translates PTX', async () => {
+  const project = await projectWithTarball();
+  const { run, folder } = await deployed(project, 'ptx.mjs');
+  cpSync(join(project.folder, 'square.ptx'), join(folder, 'square.ptx'));
+  expect(await run('node ptx.mjs')).toBe(SQUARES);
+});
+
 test('traced, it keeps the profiler, and an addon that was compiled in place', async () => {
   const project = await projectWithTarball();
   const addon = `prebuilds/linux-${process.arch}/gpu_offload.glibc.node`;

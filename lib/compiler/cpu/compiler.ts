@@ -21,6 +21,9 @@ const REASONS: Partial<Record<string, string>> = {
   ERR_UNSUPPORTED: 'the PTX engine cannot follow its flags.cpu, or it is too large',
 };
 
+/** These ask for one of the cxx engine's ways to run a kernel. */
+const CXX_MACROS = ['OFFLOAD_PLAIN_FIBERS', 'OFFLOAD_PORTABLE_FIBERS'];
+
 export const cpuCompiler = (target: Target): Compiler => new EngineChoice(target);
 
 class EngineChoice implements Compiler {
@@ -41,6 +44,9 @@ class EngineChoice implements Compiler {
   *compile(source: Source, instances: readonly string[]): Steps<Compiled> {
     const engine = requiredEngine();
     if (engine) return yield* (engine === 'cxx' ? this.#cxx : this.#ptx).compile(source, instances);
+    if (CXX_MACROS.some((name) => name in source.defines)) {
+      return yield* this.#cxx.compile(source, instances);
+    }
     let translated: Compiled;
     try {
       translated = yield* this.#ptx.compile(source, instances);

@@ -9,7 +9,7 @@ import type { CompileResult } from '../../native/compiler.js';
 import { CompilerFailure, shortageIn } from '../compiler-failure.js';
 import type { Compiled, Source } from '../compiler.js';
 import { findDeclarations } from '../signatures/declarations.js';
-import { decodeProbe, probeExpression, probeTag } from '../signatures/probe.js';
+import { decodeProbe, EMPTY_PROBE, probeExpression, probeTag } from '../signatures/probe.js';
 import type { Includes } from './includes.js';
 import { guessKernelNames } from './kernel-names.js';
 
@@ -81,6 +81,10 @@ export class ProbingBuild {
     for (;;) {
       const names = [...new Set([...instances, ...guesses])];
       const expressions = names.flatMap((name) => [`&${name}`, probeExpression(name)]);
+      // PTX with nothing in it could not be told from PTX that is cut short.
+      if (names.length === 0 && this.#target.architecture.startsWith('compute_')) {
+        expressions.push(EMPTY_PROBE);
+      }
       const result = yield* this.#invocation.compile(expressions);
       if (result.succeeded) return this.#imageOf(result, names);
       const failure = this.#invocation.explain(result.log);

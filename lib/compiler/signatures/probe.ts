@@ -105,6 +105,9 @@ export function probeExpression(kernel: string, tag = 0): string {
   return `&__offload_probe::__describe<${String(tag)}, ${signature}>`;
 }
 
+/** A name expression for a probe that describes no kernel. */
+export const EMPTY_PROBE = '&__offload_probe::__describe<0, void>';
+
 /** The tag in a probe's mangled name. Undefined for any other symbol. */
 export function probeTag(symbol: string): number | undefined {
   const tag = /^_ZN15__offload_probe10__describeILi(\d+)E/.exec(symbol)?.[1];

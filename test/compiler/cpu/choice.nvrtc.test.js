@@ -157,6 +157,11 @@ describe('what ran on the cxx engine still runs:', () => {
     expect(warnings[1]).toEqual(warnings[0]);
   });
 
+  test('a module that asks for fibers', async () => {
+    const options = { source: storing('WHO', WHO), defines: { OFFLOAD_PLAIN_FIBERS: 1 } };
+    expect(await outcome(options)).toEqual({ value: 3, engine: 'cxx' });
+  });
+
   test('a module with a C++ compiler that is too old for translated code', async () => {
     vi.stubEnv('CXX', watchedCompiler('-U__GNUC__ -D__GNUC__=10').path);
     expect(await outcome(storing('WHO', WHO))).toEqual({ value: 3, engine: 'cxx' });

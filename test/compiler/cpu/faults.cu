@@ -2,6 +2,17 @@
 #include <assert.h>
 #include <stdio.h>
 
+#ifdef __CUDACC_RTC__
+// NVRTC has the instruction, but no function for it.
+__device__ __forceinline__ void* alloca(size_t bytes) {
+  void* block;
+  asm volatile("alloca.u64 %0, %1; cvta.local.u64 %0, %0;" : "=l"(block) : "l"(bytes));
+  return block;
+}
+#else
+#define alloca __builtin_alloca
+#endif
+
 __device__ bool isCulprit() {
   return blockIdx.x == 2 && blockIdx.y == 1 && threadIdx.x == 5 && threadIdx.y == 3;
 }
@@ -39,7 +50,7 @@ __global__ void wildStride(int* x, long long far) {
 
 __global__ void hugeFrame(int* x, long long far) {
   __syncthreads();
-  if (isCulprit()) x[0] = ((volatile char*)__builtin_alloca(far >> 10))[0];
+  if (isCulprit()) x[0] = ((volatile char*)alloca(far >> 10))[0];
 }
 
 __global__ void largeLocals(int* x) {

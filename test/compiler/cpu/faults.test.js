@@ -9,10 +9,19 @@ const file = fileURLToPath(new URL('faults.cu', import.meta.url));
 const device = getDevice('cpu');
 const FAR = 2 ** 31 - 1;
 
-describe.each([
-  ['fast', { file }],
-  ['portable', { file, defines: { OFFLOAD_PORTABLE_FIBERS: 1 } }],
-])('with %s fibers', (_, options) => {
+/** Each engine has two ways to run a kernel. */
+const WAYS = {
+  cxx: [
+    ['fast fibers', { file }],
+    ['portable fibers', { file, defines: { OFFLOAD_PORTABLE_FIBERS: 1 } }],
+  ],
+  ptx: [
+    ['vectors', { file }],
+    ['the interpreter', { file, defines: { OFFLOAD_PTX_INTERPRETED: 1 } }],
+  ],
+};
+
+describe.each(WAYS[process.env.OFFLOAD_CPU_ENGINE])('with %s', (_, options) => {
   const module = registerModule(options);
   const run = (name, shape, ...args) => device.launch(module.kernel(name), shape, ...args);
   const bothWays = ([name, cause]) => [name, `${name}OnFibers`].map((each) => [each, cause]);

@@ -49,7 +49,7 @@ export class PtxCompiler implements Compiler {
     const backend = yield* backendFor(this.#target, cxx);
     const manifest = { ...ptx.manifest, variables: usersVariables(ptx.manifest.variables, forCpu) };
     const { fileName, defines } = source;
-    const settings = { label: `${fileName}'s PTX`, onlyInterpreted: ONLY_INTERPRETED in defines };
+    const settings = { label: fileName, onlyInterpreted: ONLY_INTERPRETED in defines };
     try {
       return {
         ...ptx,

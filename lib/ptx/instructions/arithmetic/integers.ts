@@ -1,6 +1,16 @@
 // Integer arithmetic.
 import { type Compute, constant, type Type } from '../../ir.js';
-import { add, type IntegerType, mul, shl, shr, sub, truncate } from '../primitives.js';
+import {
+  add,
+  compare,
+  type IntegerType,
+  mul,
+  select,
+  shl,
+  shr,
+  sub,
+  truncate,
+} from '../primitives.js';
 import { bitsOf, type Decoder, type Decoders, type Statement } from '../statement.js';
 import {
   apply,
@@ -166,9 +176,13 @@ export const INTEGER_ARITHMETIC: Decoders = {
     elementwise(s, s.choice(...INTEGERS), quotient);
   },
   rem(s) {
-    elementwise(s, s.choice(...INTEGERS), (type, a, b) =>
-      apply(sub(a.width), a, apply(mul(a.width), quotient(type, a, b), b)),
-    );
+    elementwise(s, s.choice(...INTEGERS), (type, a, b) => {
+      const { width } = a;
+      const rest = apply(sub(width), a, apply(mul(width), quotient(type, a, b), b));
+      // PTX leaves a divisor of zero open. It gives all ones here, as on the cxx engine.
+      const isByZero = apply(compare('eq', `u${width}` as IntegerType), b, constant(0, width));
+      return apply(select(width), isByZero, constant(-1, width), rest);
+    });
   },
   min: extremum(least),
   max: extremum(greatest),

@@ -1,5 +1,5 @@
 /* eslint @typescript-eslint/no-require-imports: off */
-/* global expect, test */
+/* global expect, jest, test */
 // Jest runs this in a context whose arrays, objects, errors and promises are not Node's own.
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { readFileSync } = require('node:fs');
@@ -16,6 +16,15 @@ test('a launch takes its arrays, shared ones too', async () => {
   await device.launch(square, { grid: [1], block: 2 }, 2, x);
   await device.launch(square, 2, 2, shared);
   expect([x, shared]).toEqual([Float32Array.of(4, 9), Float32Array.of(9, 9)]);
+});
+
+test('PTX is translated, under fake timers too', async () => {
+  jest.useFakeTimers();
+  const kernel = registerModule({ file: 'square.ptx' }).kernel('square', { params: ['float*'] });
+  const x = Float32Array.of(2, 3);
+  await device.launch(kernel, { grid: 1, block: 2 }, x);
+  expect([[...x], jest.getTimerCount()]).toEqual([[4, 9], 0]);
+  jest.useRealTimers();
 });
 
 test('options and values by copy are accepted', async () => {
