@@ -2,7 +2,10 @@
 import { isUniform, type Value } from './affine.js';
 import type { Instruction, Operand } from './ir.js';
 
-export type Pattern = 'uniform' | 'adjacent' | 'scattered';
+export type Pattern = 'uniform' | 'adjacent' | 'strided' | 'scattered';
+
+/** With more, a 32-bit address in shared memory might overflow between lanes. */
+const MOST_STRIDE = 1n << 20n;
 
 /** The number of values that each lane loads or stores. */
 export const elementCount = ({ operation, operands, results }: Instruction): number =>
@@ -20,8 +23,8 @@ export function patternOf(
   // Other threads must see a volatile vector whole, which only the general way ensures.
   if (address === 'varying' || (operation.isVolatile && !isSingle)) return 'scattered';
   if (isUniform(address)) return 'uniform';
-  const isAdjacent = address.offsets.every(
-    (offset, lane) => offset === BigInt(lane * operation.bytes),
-  );
-  return isSingle && address.offsets.length > 0 && isAdjacent ? 'adjacent' : 'scattered';
+  const stride = address.offsets.at(1) ?? 0n;
+  const isEven = address.offsets.every((offset, lane) => offset === BigInt(lane) * stride);
+  if (!isEven || stride <= 0n || stride > MOST_STRIDE) return 'scattered';
+  return isSingle && stride === BigInt(operation.bytes) ? 'adjacent' : 'strided';
 }

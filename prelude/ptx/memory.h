@@ -114,12 +114,18 @@ OFFLOAD_COLD u32 lanesAbove(const s64* offsets, int count, s64 limit) {
   return lanes;
 }
 
+// Gives the address from which the lane's offset counts, and leaves that in the trail.
+OFFLOAD_INLINE u64 startOfLane(Work* work, u32 lane, u64 start, u32 wrapped, u64 wrap) {
+  const u64 own = start + (wrapped >> lane & 1 ? wrap : 0);
+  leaveAddress(work, own);
+  return own;
+}
+
 // Copies each active lane's value between a buffer and memory, and returns the buffer's address.
 OFFLOAD_COLD u64 copyWrapped(Work* work, bool isStore, u32 lanes, u64 start, u32 bytes, u32 wrapped,
                              u64 wrap, Lanes* buffer) {
   OFFLOAD_EACH_LANE(work, lane, lanes) {
-    const u64 base = start + (wrapped >> lane & 1 ? wrap : 0);
-    leaveAddress(work, base);
+    const u64 base = startOfLane(work, lane, start, wrapped, wrap);
     for (u32 at = lane * bytes; at < (lane + 1) * bytes; at++) {
       volatile u8& far = *reinterpret_cast<u8*>(base + at);
       u8& near = reinterpret_cast<u8*>(buffer)[at];

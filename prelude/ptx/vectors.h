@@ -12,6 +12,7 @@ constexpr bool kIsOptimised = false;
 #endif
 #define OFFLOAD_OUTLINE static __attribute__((noinline, unused))
 #define OFFLOAD_COLD static __attribute__((noinline, unused, cold))
+#define OFFLOAD_UNROLL _Pragma("GCC unroll 4")
 #define OFFLOAD_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 using u8 = unsigned char;

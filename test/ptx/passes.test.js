@@ -111,6 +111,7 @@ describe('vector code', () => {
       'and.b32 %r3, %t, 15; shl.b32 %r4, %n, 4; or.b32 %r3, %r3, %r4',
       /loadSome/,
     ],
+    ['3 * i', 'mul.lo.u32 %r3, %i, 3', /loadStrided<u32, 1, 16, 12>/],
     ['t >> 5', 'shr.u32 %r3, %t, 5', /= read<u32>\(at/],
   ])('reads x[%s] with no gather', (_, index, access) => {
     expect(load(index)).toMatch(access);

@@ -9,7 +9,12 @@ export const elementType = ({ bytes, isSigned }: Access | Argument): string =>
   `${isSigned && bytes < 4 ? 's' : 'u'}${8 * bytes}`;
 
 export function writeAccess(writer: GangWriter, instruction: Instruction, access: Access): void {
-  const writers = { uniform: writeUniform, adjacent: writeAdjacent, scattered: writeScattered };
+  const writers = {
+    uniform: writeUniform,
+    adjacent: writeAdjacent,
+    strided: writeStrided,
+    scattered: writeScattered,
+  };
   if (access.isVolatile) writer.write('compilerBarrier();');
   writers[patternOf(instruction, writer) ?? 'scattered'](writer, instruction, access);
   if (access.isVolatile) writer.write('compilerBarrier();');
@@ -74,6 +79,21 @@ function writeAdjacent(writer: GangWriter, instruction: Instruction, access: Acc
     if (address.wrap) writer.write(`if (!${isPlain}) ${detour};`);
   }
   writer.write('}');
+}
+
+function writeStrided(writer: GangWriter, instruction: Instruction, access: Access): void {
+  const { operands, results } = instruction;
+  const address = writer.valueOf(operands[0]) as Affine;
+  const { wrapped } = writer.scalarOf(operands[0], address);
+  const stride = Number(address.offsets[1]);
+  const form = [elementType(access), elementCount(instruction), writer.lanes, stride].join(', ');
+  const wrap = `${wrapped}, ${literal(address.wrap, 64)}`;
+  writer.module.headers.add('strided.h');
+  writer.pass(operands.slice(1), results.length);
+  writer.write(`{ const u64 at = ${hostAddress(writer, instruction, access)};`);
+  writer.blame(instruction, stride, 'at');
+  writer.write(`${access.kind}Strided<${form}>(work, ${writer.mask}, at, ${wrap}, io); }`);
+  writer.receive(results, 0, 'varying');
 }
 
 function writeScattered(writer: GangWriter, instruction: Instruction, access: Access): void {

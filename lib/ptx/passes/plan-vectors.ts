@@ -3,7 +3,7 @@
 import { knownValue } from '../affine.js';
 import { type Barrier, type Instruction, operandsOf } from '../ir.js';
 import type { Kernel, VectorPlan } from '../kernel.js';
-import { patternOf } from '../patterns.js';
+import { type Pattern, patternOf } from '../patterns.js';
 import { type GangShape, Uniformity } from '../uniformity.js';
 import { blocksBeforeMeeting } from './order-blocks.js';
 
@@ -55,9 +55,11 @@ function obstacleToGangs({ blocks }: Kernel, inGang: Uniformity): string | undef
   return undefined;
 }
 
-function countScattered(instructions: readonly Instruction[], inGang: Uniformity): number {
-  return instructions.filter((instruction) => patternOf(instruction, inGang) === 'scattered')
-    .length;
+const ACCESS_COSTS: Record<Pattern, number> = { uniform: 0, adjacent: 0, strided: 1, scattered: 2 };
+
+function costOfAccesses(instructions: readonly Instruction[], inGang: Uniformity): number {
+  const patterns = instructions.flatMap((instruction) => patternOf(instruction, inGang) ?? []);
+  return patterns.reduce((cost, pattern) => cost + ACCESS_COSTS[pattern], 0);
 }
 
 export function planVectors(kernel: Kernel): void {
@@ -81,6 +83,6 @@ export function planVectors(kernel: Kernel): void {
 
   // Wider gangs halve the scalar work, unless their lanes have less in common.
   const wide = planFor({ lanes: 2 * vectorLanes, isWhole: true });
-  const [ours, theirs] = [wide, plan].map(({ inGang }) => countScattered(instructions, inGang));
+  const [ours, theirs] = [wide, plan].map(({ inGang }) => costOfAccesses(instructions, inGang));
   if (ours <= theirs && !obstacleToGangs(kernel, wide.inGang)) kernel.plans.unshift(wide);
 }

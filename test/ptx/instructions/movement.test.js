@@ -16,12 +16,13 @@ const REGISTERS = { 16: '%h', 32: '%r', 64: '%d' };
 const wide = eachThread((t) =>
   BigInt.asUintN(64, FORMATS.u64.edges[t % 8] ^ (BigInt(t >> 3) * 0x8081828384858687n)),
 );
-const bytes = Uint8Array.from({ length: 2048 }, (_, at) => [0, 0x7f, 0x80, 0xff, at][at % 5]);
+const bytes = Uint8Array.from({ length: 4096 }, (_, at) => [0, 0x7f, 0x80, 0xff, at][at % 5]);
 const valueIn = (memory, at, size) => pack(Array.from(memory.subarray(at, at + size), BigInt), 8);
 
 /** Each gives the row of a thread, and the PTX that puts it in %r0. */
 const PATTERNS = {
   adjacent: [(t) => t, 'mov.u32 %r0, %t;'],
+  strided: [(t) => 3 * t, 'mul.lo.u32 %r0, %t, 3;'],
   uniform: [() => 5, 'mov.u32 %r0, 5;'],
   reversed: [(t) => THREADS - 1 - t, `sub.u32 %r0, ${THREADS - 1}, %t;`],
   scattered: [(t) => (t * t) % 61, 'mul.lo.u32 %r0, %t, %t; rem.u32 %r0, %r0, 61;'],
@@ -54,9 +55,9 @@ const FORMS = [
   ['u64', 64, 2],
 ];
 
-/** Every third thread sits the instruction out, so that it must leave idle lanes alone. */
-const isActive = (t) => t % 3 !== 1;
-const GUARD = 'rem.u32 %r1, %t, 3; setp.ne.u32 %p0, %r1, 1;';
+/** Every third thread of the second warp sits the instruction out, and must be left alone. */
+const isActive = (t) => t < 32 || t % 3 !== 1;
+const GUARD = 'rem.u32 %r1, %t, 3; setp.lt.u32 %p0, %t, 32; setp.ne.or.u32 %p0, %r1, 1, %p0;';
 
 function accessCases([type, bits, count], form) {
   const size = FORMATS[type].bits / 8;
