@@ -19,22 +19,25 @@ const wide = eachThread((t) =>
 const bytes = Uint8Array.from({ length: 4096 }, (_, at) => [0, 0x7f, 0x80, 0xff, at][at % 5]);
 const valueIn = (memory, at, size) => pack(Array.from(memory.subarray(at, at + size), BigInt), 8);
 
-/** Each gives the row of a thread, and the PTX that puts it in %r0. */
+/** Each gives the row of a thread, and the PTX that puts it in `row`. */
 const PATTERNS = {
-  adjacent: [(t) => t, 'mov.u32 %r0, %t;'],
-  strided: [(t) => 3 * t, 'mul.lo.u32 %r0, %t, 3;'],
-  uniform: [() => 5, 'mov.u32 %r0, 5;'],
-  reversed: [(t) => THREADS - 1 - t, `sub.u32 %r0, ${THREADS - 1}, %t;`],
-  scattered: [(t) => (t * t) % 61, 'mul.lo.u32 %r0, %t, %t; rem.u32 %r0, %r0, 61;'],
+  adjacent: [(t) => t, 'mov.u32 row, %t;'],
+  strided: [(t) => 3 * t, 'mul.lo.u32 row, %t, 3;'],
+  uniform: [() => 5, 'mov.u32 row, 5;'],
+  reversed: [(t) => THREADS - 1 - t, `sub.u32 row, ${THREADS - 1}, %t;`],
+  scattered: [(t) => (t * t) % 61, 'mul.lo.u32 row, %t, %t; rem.u32 row, row, 61;'],
 };
 
-/** Each leaves a row's address in %d0, or in %r0 for shared memory. */
+/** Each leaves a row's address in `at`, or in `inShared`. */
 const SPACES = {
-  '.global': (size) => `mad.wide.u32 %d0, %r0, ${size}, %memory;`,
-  '.shared': (size) => `mad.lo.u32 %r0, %r0, ${size}, %shared;`,
+  '.global': (size) => `mad.wide.u32 at, row, ${size}, %memory;`,
+  '.shared': (size) => `mad.lo.u32 inShared, row, ${size}, %shared;`,
   '': (size) =>
-    `mad.lo.u32 %r0, %r0, ${size}, %shared; cvt.u64.u32 %d0, %r0; cvta.shared.u64 %d0, %d0;`,
+    `mad.lo.u32 inShared, row, ${size}, %shared; cvt.u64.u32 wide, inShared; cvta.shared.u64 at, wide;`,
 };
+
+/** The translator knows a pattern only in a register that never holds another. */
+const OWN_REGISTERS = '.reg .b32 row, inShared; .reg .b64 wide, at;';
 
 // A type, the bits of its registers, and how many there are.
 const FORMS = [
@@ -69,8 +72,8 @@ function accessCases([type, bits, count], form) {
   return Object.entries(PATTERNS).flatMap(([pattern, [rowOf, row]], at) => {
     const [space, address] = Object.entries(SPACES)[(form + at) % 3];
     const common = { inputs, memory: bytes, inShared: space !== '.global' };
-    const start = `${load(0, ...registers)} ${GUARD} ${row} ${address(size * count)}`;
-    const place = space === '.shared' ? '[%r0+32]' : '[%d0+32]';
+    const start = `${OWN_REGISTERS} ${load(0, ...registers)} ${GUARD} ${row} ${address(size * count)}`;
+    const place = space === '.shared' ? '[inShared+32]' : '[at+32]';
     const offsetOf = (t, element) => 32 + (rowOf(t) * count + element) * size;
     const loaded = (t, element) =>
       BigInt.asUintN(bits, FORMATS[type].decode(valueIn(bytes, offsetOf(t, element), size)));
@@ -190,26 +193,35 @@ testCases(
     ...[
       ['s32', 2n ** 31n],
       ['u32', 2n ** 32n],
-    ].map(([type, limit]) => ({
-      name: `an index that overflows .${type} in the middle of a warp is widened lane by lane`,
-      memory: Uint32Array.from(range(THREADS)),
-      outputs: 2,
-      // The lanes past the overflow have addresses 16 GiB below the others', and only they load.
-      body: `add.u32 %r1, %t, ${limit - 37n};
-      mul.wide.${type} %d1, %r1, 4;
-      add.s64 %d2, %d1, %memory;
-      add.s64 %d2, %d2, ${4n * (2n ** 32n - limit)};
-      mov.u32 %r2, 99;
+    ].flatMap(([type, limit]) =>
+      [1, 3].map((words) => ({
+        name: `an index that overflows .${type} within a warp is widened lane by lane, ${words} words apart`,
+        memory: Uint32Array.from(range(THREADS * words)),
+        outputs: 2,
+        // The lanes past the overflow have addresses far below the others', and only they load.
+        body: `${OWN_REGISTERS}
+      add.u32 row, %t, ${limit - 37n};
+      mul.wide.${type} wide, row, ${4 * words};
+      add.s64 at, wide, %memory;
+      add.s64 at, at, ${BigInt(4 * words) * (2n ** 32n - limit)};
+      mov.u32 %r2, 999;
       setp.ge.u32 %p0, %t, 37;
-      @%p0 ld.global.u32 %r2, [%d2];
-      @%p0 st.global.u32 [%d2], %t;
-      ${store(0, '%d1', '%r2')}`,
-      check([scaled, values], memory) {
-        const widened = (t) => FORMATS[type].decode(BigInt.asUintN(32, limit - 37n + BigInt(t)));
-        expect(scaled).toEqual(eachThread((t) => BigInt.asUintN(64, 4n * widened(t))));
-        expect(values).toEqual(eachThread((t) => BigInt(t < 37 ? 99 : t - 37)));
-        expect([...memory]).toEqual(eachThread((at) => (at < THREADS - 37 ? at + 37 : at)));
-      },
-    })),
+      @%p0 ld.global.u32 %r2, [at];
+      @%p0 st.global.u32 [at], %t;
+      st.global.b64 ${cell(0)}, wide; ${store(1, '%r2')}`,
+        check([scaled, values], memory) {
+          const widened = (t) => FORMATS[type].decode(BigInt.asUintN(32, limit - 37n + BigInt(t)));
+          expect(scaled).toEqual(
+            eachThread((t) => BigInt.asUintN(64, BigInt(4 * words) * widened(t))),
+          );
+          expect(values).toEqual(eachThread((t) => BigInt(t < 37 ? 999 : words * (t - 37))));
+          const writerOf = (at) => at / words + 37;
+          const wasWritten = (at) => at % words === 0 && writerOf(at) < THREADS;
+          expect([...memory]).toEqual(
+            range(THREADS * words, (at) => (wasWritten(at) ? writerOf(at) : at)),
+          );
+        },
+      })),
+    ),
   ],
 );
