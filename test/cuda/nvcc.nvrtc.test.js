@@ -79,3 +79,10 @@ test('a GPU that is newer than nvcc gets PTX', async () => {
   const { bytes } = await compile('__global__ void k() {}', { architecture: 'sm_990' });
   expect(candidatesIn([bytes], {}, 'k')[0].description).toBe('PTX for sm_90');
 });
+
+test("NVRTC's option for 128-bit integers does not upset it", async () => {
+  vi.stubEnv('OFFLOAD_NVRTC_LIBRARY', '/nonexistent');
+  const text = '__global__ void k(long long* x) { *x = (__int128(*x) * *x) >> 64; }';
+  const compiled = await compile(text, { flags: { cuda: ['--device-int128'] } });
+  expect(Object.keys(byName(compiled))).toEqual(['k']);
+});

@@ -19,6 +19,8 @@ import { NAMES_FILE, programFor, takeNames } from './program.js';
 
 /** nvcc hands its options to a shell, and splits them at commas. */
 const IS_PLAIN = /^[\p{L}\d_@%+=:./ -]+$/u;
+/** NVRTC needs these options for the 128-bit types. nvcc has the types, and refuses the options. */
+const WIDE_TYPES = /^--?device-(?:int|float)128$/;
 const NAME_ERROR = new RegExp(String.raw`^${NAMES_FILE}\((\d+)\): error:? (.*)`, 'gm');
 const SOURCE_ERROR = new RegExp(
   String.raw`^(?!${NAMES_FILE}|<built-in>)\S.*\berror(?: #[\w-]+)?:`,
@@ -62,7 +64,7 @@ export class NvccInvocation implements Invocation {
     const options = [
       ...commonOptions(source, this.#target, this.includes.paths),
       ...hostCompilerOptions(source),
-      ...flagsOf(source).filter((flag) => !DEFAULT_DEVICE.test(flag)),
+      ...flagsOf(source).filter((flag) => !DEFAULT_DEVICE.test(flag) && !WIDE_TYPES.test(flag)),
     ];
     const folders = source.includeDirs.filter((folder) => IS_PLAIN.test(folder));
     const frontEnd = [
