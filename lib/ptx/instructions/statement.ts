@@ -205,6 +205,7 @@ export class Statement {
       if (base.space === 'shared')
         return { base: this.toGeneric(this.source(base, 'u32')), offset };
     }
+    if (base.kind === 'integer' && space === 'param') throw this.invalid('names no parameter');
     if (base.kind === 'variable' && space === 'param' && base.bytes > 0) {
       if (offset < 0 || offset >= base.bytes) throw this.invalid(`reaches outside ${base.name}`);
     }

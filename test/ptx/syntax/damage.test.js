@@ -99,6 +99,7 @@ describe('an instruction that parses, but that a GPU would refuse', () => {
     ['st.param.b32 [p+4], u;', 'reaches outside p'],
     ['st.param.b32 [p+-1], u;', 'reaches outside p'],
     ['call f, (p);', 'does not fit the parameters of f'],
+    ['ld.param.u32 u, [100];', 'names no parameter'],
     ['call f;', 'does not fit the parameters of f'],
   ])('%s is invalid', (body, problem) => {
     const message = expect.stringContaining(problem);
