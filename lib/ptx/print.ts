@@ -4,12 +4,13 @@ import { obtain } from './graph.js';
 import { type Block, type Instruction, isEnd, type Operand, operandsOfTerminator } from './ir.js';
 import type { Kernel } from './kernel.js';
 
-/** Two operations with the same text do the same. */
-export function describeOperation({ operation }: Instruction): string {
+function describeOperation({ operation }: Instruction): string {
   if (operation.kind === 'compute' || operation.kind === 'routine') return operation.name;
   if (operation.kind === 'call') return 'call';
   const { kind, ...details } = operation;
-  const words = Object.entries(details).map(([key, value]) => value && `${key}=${value}`);
+  const words = Object.entries<unknown>(details).map(
+    ([key, value]) => value && `${key}=${JSON.stringify(value)}`,
+  );
   return [kind, ...words.filter(Boolean)].join(' ');
 }
 

@@ -12,13 +12,20 @@ import {
   type Register,
   type SpecialName,
 } from './ir.js';
-import type { Kernel } from './kernel.js';
+import type { Liveness } from './liveness.js';
 
 /** A gang is threads that are next to each other in a row of a block, and run in vector lanes. */
 export interface GangShape {
   readonly lanes: number;
   /** Rows must be whole numbers of gangs. Otherwise the last gang of a row may have fewer threads. */
   readonly isWhole: boolean;
+}
+
+/** What the analysis needs of a kernel, once its blocks are in order. */
+interface OrderedKernel {
+  readonly blocks: readonly Block[];
+  readonly liveness: Liveness;
+  readonly localBytes: number;
 }
 
 /** The threads in question. */
@@ -47,7 +54,7 @@ function specialsOf(scope: Scope, localBytes: number): Partial<Record<SpecialNam
 }
 
 export class Uniformity {
-  readonly #kernel: Kernel;
+  readonly #kernel: OrderedKernel;
   readonly #scope: Scope;
   readonly #specials: Partial<Record<SpecialName, Value>>;
   readonly #positions: Map<Block, number>;
@@ -56,7 +63,7 @@ export class Uniformity {
   readonly #afterExits = new Set<Block>();
   #changes = 0;
 
-  constructor(kernel: Kernel, scope: Scope) {
+  constructor(kernel: OrderedKernel, scope: Scope) {
     this.#kernel = kernel;
     this.#scope = scope;
     this.#specials = specialsOf(scope, kernel.localBytes);

@@ -158,7 +158,7 @@ export class Statement {
       case 'float':
         return this.#float(operand.bits, operand.width, type);
       case 'special': {
-        const value = readSpecial(this, operand.name, width);
+        const value = readSpecial(this.builder, operand.name, width);
         if (width === 1 && value.width !== 1) break;
         return value.width < width ? this.compute(extend('u32', 64), value) : narrowed(value);
       }

@@ -16,7 +16,11 @@ export function removeDeadCode({ blocks }: Kernel): void {
   }
 }
 
-export function refuseUnsupported({ blocks }: Kernel): void {
+const ASKS_FOR_CLUSTERS = ['reqnctapercluster', 'explicitcluster', 'blocksareclusters'];
+
+export function refuseUnsupported({ blocks, syntax }: Kernel): void {
+  const directive = ASKS_FOR_CLUSTERS.find((name) => syntax.directives.has(name));
+  if (directive) throw new UnsupportedPtx(`clusters (.${directive})`);
   for (const { operation, place } of blocks.flatMap(({ instructions }) => instructions)) {
     if (operation.kind === 'unsupported') throw new UnsupportedPtx(`${operation.what} at ${place}`);
   }

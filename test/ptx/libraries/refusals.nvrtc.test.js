@@ -15,6 +15,7 @@ const SOURCE = `
   __global__ void surface(float* x) { surf2Dwrite(1.f, cudaSurfaceObject_t(*x), 0, 0); }
   __global__ void gridBarrier(float* x) { *x = 1; cg::this_grid().sync(); }
   __global__ void clusterBarrier(float* x) { *x = 1; cg::this_cluster().sync(); }
+  __global__ void __cluster_dims__(2) inClusters(float* x) { *x = 1; }
   __global__ void clusterRank(float* x) { *x = cg::this_cluster().block_rank(); }
   __global__ void plain(float* x) { x[cg::this_grid().thread_rank()] = 7; }`;
 
@@ -35,6 +36,7 @@ describe('a module with kernels that the CPU device cannot run', () => {
     ['surface', 'a surface'],
     ['gridBarrier', 'a barrier for the whole grid'],
     ['clusterBarrier', 'clusters'],
+    ['inClusters', 'clusters'],
     ['clusterRank', 'clusters'],
   ])('refuses %s before it runs', async (name, feature) => {
     const x = new Float32Array(2);

@@ -61,7 +61,7 @@ function bulkCopy(statement: Statement): void {
     statement.source(2, 'u32'),
     ...(hasBarrier ? [statement.hostAddress(3, 'shared')] : []),
   ];
-  statement.emit(routine(`bulk<${hasBarrier}>`), [], operands);
+  statement.emit(routine(`bulk<${String(hasBarrier)}>`), [], operands);
 }
 
 const nothing = (): void => undefined;

@@ -33,7 +33,9 @@ function tileAccess(statement: Statement, name: string, which: number) {
   const space = statement.option('shared', 'shared::cta') ? 'shared' : 'generic';
   statement.refuseOtherModifiers();
   return {
-    call: routine(`${name}<${space === 'shared' ? 's32' : 'u64'}, ${count}, ${transposes}>`),
+    call: routine(
+      `${name}<${space === 'shared' ? 's32' : 'u64'}, ${count}, ${String(transposes)}>`,
+    ),
     address: addressAt(statement, statement.location(which, space)),
     tiles: statement.items(1 - which, count),
   };
@@ -76,7 +78,7 @@ function matrixAccess(
   const stride = statement.operandCount > 2 ? statement.source(2, 'u32') : packed;
   // The routine counts in elements of a byte or more.
   const inByte = Math.max(8 / bits, 1);
-  const layout = `fragments::Matrix<u${bits * inByte}, ${run / inByte}, ${isColumnMajor}>`;
+  const layout = `fragments::Matrix<u${bits * inByte}, ${run / inByte}, ${String(isColumnMajor)}>`;
   return {
     fragment,
     call: routine(`${name}<${layout}, ${rows}, ${columns}>`),

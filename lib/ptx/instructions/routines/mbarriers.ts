@@ -30,7 +30,7 @@ interface Arrival {
 function emitArrival(statement: Statement, arrival: Arrival): void {
   const { barrier, arrivals = NONE, transactions = NONE, drops = false } = arrival;
   const state = arrival.state ?? register('state', 64);
-  statement.emit(routine(`arrive<${drops}>`), [state], [barrier, arrivals, transactions]);
+  statement.emit(routine(`arrive<${String(drops)}>`), [state], [barrier, arrivals, transactions]);
 }
 
 const arrive = (drops: boolean) => (statement: Statement) => {

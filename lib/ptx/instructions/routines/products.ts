@@ -74,7 +74,7 @@ function takeArithmetic(statement: Statement, { a, b, c, d }: Types): string {
   }
   if (a === 'b1') {
     statement.choice('popc');
-    return `multiplyWords<products::BitCount<${statement.choice('and', 'xor') === 'xor'}>`;
+    return `multiplyWords<products::BitCount<${String(statement.choice('and', 'xor') === 'xor')}>`;
   }
   const result = d === 's32' && statement.flag('satfinite') ? 'products::Saturated' : formatOf(d);
   return `multiply<${[a, b, c].map(formatOf).join(', ')}, ${result}`;
