@@ -53,7 +53,7 @@ class Writer extends Expressions {
     this.hasWarpFunctions = this.random(5) < 2;
     this.hasReturns = this.oneIn(4);
     this.hasWholeWarps = this.hasWarpFunctions && this.oneIn(2);
-    this.#statementsLeft = 2 + this.random(6);
+    this.#statementsLeft = 1 + this.random(this.oneIn(4) ? 8 : 4);
     this.places = `const ${this.pick(['int', 'u32'])} ${PLACES[this.dimensions - 1]},
     g = block * n + t, lane = t % 32; const int total = blocks * n;`;
   }
@@ -120,6 +120,7 @@ class Writer extends Expressions {
     };
     const start = `u32 h = 0, u = a, x = t + b, v = in[g]; int p = t; u64 w = 0;
     p = ${this.index(scope, KEPT_INDICES)}; x = ${this.wrapping(scope)};`;
+    if (firstKind) this.#statementsLeft += 2;
     const statements = firstKind ? [this.statement(scope, [firstKind])] : [];
     while (this.#statementsLeft > 0) statements.push(this.statement(scope));
     if (this.prologue.length > 0) this.prologue.push('__syncthreads();');

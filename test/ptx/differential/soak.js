@@ -3,7 +3,7 @@ import { areInstalled, NVRTC } from '../../support/nvidia-compilers.js';
 import { compareEngines, interpreter, vectorCode, WIDTHS } from './compare.js';
 import { generateKernel } from './generate.js';
 
-const PER_MODULE = 200;
+const PER_MODULE = 400;
 
 /** Compiling is most of the cost, so only some modules are optimised, or built a second time. */
 function buildsFor(firstSeed) {
