@@ -24,6 +24,8 @@ const REASONS: Partial<Record<string, string>> = {
 /** These ask for one of the cxx engine's ways to run a kernel. */
 const CXX_MACROS = ['OFFLOAD_PLAIN_FIBERS', 'OFFLOAD_PORTABLE_FIBERS'];
 
+const WAS_KILLED = /killed by signal|Killed/;
+
 export const cpuCompiler = (target: Target): Compiler => new EngineChoice(target);
 
 class EngineChoice implements Compiler {
@@ -95,7 +97,10 @@ class EngineChoice implements Compiler {
     const fallback = isOurs
       ? 'the PTX engine failed. OFFLOAD_CPU_ENGINE=ptx shows how'
       : REASONS[code];
-    const mayPass = code === 'ERR_OUT_OF_MEMORY' || (isOurs && shortageIn(message) !== undefined);
+    // A failure of the machine must not leave the slower code in the cache.
+    const mayPass =
+      code === 'ERR_OUT_OF_MEMORY' ||
+      (isOurs && (shortageIn(message) !== undefined || WAS_KILLED.test(message)));
     return {
       ...compiled,
       manifest: { ...compiled.manifest, fallback },

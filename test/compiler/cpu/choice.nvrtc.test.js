@@ -167,6 +167,22 @@ describe('what ran on the cxx engine still runs:', () => {
     expect(await outcome(storing('WHO', WHO))).toEqual({ value: 3, engine: 'cxx' });
   });
 
+  test('a module whose translation the C++ compiler fails on, or dies of', async () => {
+    const { source } = parseModuleOptions(storing('WHO', WHO));
+    for (const [action, uncacheable] of [
+      ['exit 1', undefined],
+      ['kill -9 $$', true],
+    ]) {
+      const script = `#!/bin/sh\ncase "$*" in *prelude/ptx*) ${action};; esac\nexec g++ "$@"\n`;
+      const path = join(scratchFolder(), 'c++');
+      writeFileSync(path, script, { mode: 0o755 });
+      vi.stubEnv('CXX', path);
+      const compiled = await new Task(createCompiler(target).compile(source, [])).promise;
+      expect(compiled.manifest.fallback).toMatch(/PTX engine failed/);
+      expect([compiled.uncacheable, compiled.warning]).toEqual([uncacheable, undefined]);
+    }
+  });
+
   test('an instance that is named late, beside tables and the variables of headers', async () => {
     const module = registerModule(`#include <type_traits>
       constexpr int SIZE = 2;
