@@ -146,7 +146,11 @@ test.each([
 });
 
 test('a missing tool is named, and is no pass', async () => {
-  const noNvrtc = { ...AS_IF_REAL, OFFLOAD_NVRTC_LIBRARY: '/nowhere/libnvrtc.so' };
+  const noNvrtc = {
+    ...AS_IF_REAL,
+    OFFLOAD_NVRTC_LIBRARY: '/nowhere/libnvrtc.so',
+    OFFLOAD_NVCC: '/nowhere/nvcc',
+  };
   const { status, log } = await run(['sanitize', 'selftest'], noNvrtc);
   expect(log('summary')).toMatch(/sanitize +FAILED[^]*compute-sanitizer is not on the PATH/);
   expect(log('summary')).toMatch(/selftest +INCOMPLETE.*\n.*no compiler for cuda/);
