@@ -21,7 +21,7 @@ export class ControlWriter {
     this.#writer = writer;
     this.#region = region;
     this.#inRegion = new Set(region.blocks);
-    const waiting = region.blocks.flatMap((block) => [...writer.plan.inGang.waitingDuring(block)]);
+    const waiting = region.blocks.flatMap((block) => this.#waitingDuring(block));
     this.waitingPlaces = new Set([...region.waiting, ...waiting]);
   }
 
@@ -46,6 +46,12 @@ export class ControlWriter {
     }
   }
 
+  /** A block may be in several regions, and lanes can wait only where this one leads. */
+  #waitingDuring(block: Block): Block[] {
+    const anywhere = this.#writer.plan.inGang.waitingDuring(block);
+    return [...anywhere].filter((each) => this.#inRegion.has(each));
+  }
+
   #position(block: Block): number {
     return this.#writer.plan.inGang.positionOf(block);
   }
@@ -56,7 +62,7 @@ export class ControlWriter {
 
   #leave(block: Block): string {
     const { terminator, successors } = block;
-    const waiting = [...this.#writer.plan.inGang.waitingDuring(block)];
+    const waiting = this.#waitingDuring(block);
     if (terminator.kind === 'branch')
       return this.#branch(terminator.condition, successors, waiting);
     return successors.length > 0 ? this.#jump(successors[0], waiting) : this.#end(block, waiting);
@@ -75,8 +81,7 @@ export class ControlWriter {
 
   /** Goes to the first of the blocks that has lanes waiting. With none, the gang has finished. */
   #resume(candidates: readonly Block[]): string {
-    const blocks = [...new Set(candidates)].filter((block) => this.#inRegion.has(block));
-    blocks.sort((a, b) => this.#position(a) - this.#position(b));
+    const blocks = [...new Set(candidates)].sort((a, b) => this.#position(a) - this.#position(b));
     const tests = blocks.map((block) => `if (${this.lanesAt(block)}) goto ${this.#label(block)};`);
     return ['m = 0;', ...tests, 'continue;'].join(' ');
   }
