@@ -11,24 +11,27 @@ export function sizeOfRegister(bits: number): { bytes: Access['bytes']; alignmen
 }
 
 /** A register or a constant gets a slot of its own. */
-function slotOf(s: Statement, operand: OperandSyntax): Slot {
+function slotOf(s: Statement, operand: OperandSyntax, bits = bitsIn(operand)): Slot {
   const { frameLayout } = s.builder;
-  if (operand.kind !== 'variable') return frameLayout.slotOf({}, sizeOfRegister(bitsIn(operand)));
+  if (operand.kind !== 'variable') return frameLayout.slotOf({}, sizeOfRegister(bits));
   if (operand.space === 'param' && !s.builder.argumentLayout.slots.has(operand)) {
     return frameLayout.slotOf(operand, operand);
   }
   throw s.invalid(`cannot pass ${operand.name}`);
 }
 
+/** A constant has no size of its own, and gives 0. */
 function bitsIn(operand: OperandSyntax): number {
-  if (operand.kind === 'register') return operand.bits;
-  return operand.kind === 'float' ? operand.width : 64;
+  if (operand.kind === 'variable') return 8 * operand.bytes;
+  return operand.kind === 'register' ? operand.bits : 0;
 }
 
-function passValue(s: Statement, operand: OperandSyntax): Slot {
-  const slot = slotOf(s, operand);
+/** A constant takes the size of its parameter. */
+function passValue(s: Statement, operand: OperandSyntax, formal?: OperandSyntax): Slot {
+  const bits = bitsIn(operand) || bitsIn(formal ?? operand) || 64;
+  const slot = slotOf(s, operand, bits);
   if (operand.kind !== 'variable') {
-    const value = s.source(operand, `b${bitsIn(operand)}`);
+    const value = s.source(operand, `${operand.kind === 'float' ? 'f' : 'b'}${bits}`);
     s.builder.storeLocal(value, s.builder.frame, slot.offset, slot.bytes as 4 | 8);
   }
   return slot;
@@ -36,16 +39,10 @@ function passValue(s: Statement, operand: OperandSyntax): Slot {
 
 /** A constant suits any parameter, and an array of unknown size takes any argument. */
 function fit(actuals: readonly OperandSyntax[], formals: FunctionSyntax['parameters']): boolean {
-  const sizeOf = (operand: OperandSyntax): number =>
-    operand.kind === 'variable'
-      ? 8 * operand.bytes
-      : operand.kind === 'register'
-        ? operand.bits
-        : 0;
   const suits = (a: number, b: number): boolean => a === b || a === 0 || b === 0;
   return (
     actuals.length === formals.length &&
-    actuals.every((actual, at) => suits(sizeOf(actual), sizeOf(formals[at])))
+    actuals.every((actual, at) => suits(bitsIn(actual), bitsIn(formals[at])))
   );
 }
 
@@ -82,11 +79,12 @@ function call(s: Statement): void {
   const targets = takeList();
   const callee = s.operand(next++);
   const passed = takeList();
-  const args = passed.map((operand) => passValue(s, operand));
+  const signature = callee.kind === 'function' ? callee : s.operand(next);
+  if (!('parameters' in signature)) throw s.invalid('needs a prototype');
+  const args = passed.map((operand, at) => passValue(s, operand, signature.parameters.at(at)));
   const results = targets.map((operand) => slotOf(s, operand));
 
   if (callee.kind !== 'function') {
-    if (s.operand(next).kind !== 'prototype') throw s.invalid('needs a prototype');
     s.emit({ kind: 'call', arguments: args, results }, [], [s.source(callee, 'u64')]);
   } else if (callee.isKernel) {
     throw s.invalid(`cannot call the kernel ${callee.name}`);

@@ -21,8 +21,8 @@ type LabelsByScope = Map<number, [Token, Named][]>;
 
 function labelled(name: string, directive: string): Named {
   if (directive === '.branchtargets') return { kind: 'targets', labels: [] };
-  if (directive === '.callprototype' || directive === '.calltargets') return { kind: 'prototype' };
-  return { kind: 'label', name };
+  const isPrototype = directive === '.callprototype' || directive === '.calltargets';
+  return isPrototype ? { kind: 'prototype', parameters: [] } : { kind: 'label', name };
 }
 
 /** Looks ahead through a body, since a label may be used before it is defined. */
@@ -87,10 +87,14 @@ class BodyReader {
     if (tokens.accept('.branchtargets')) {
       Object.assign(named, { labels: tokens.list(() => this.#readTargets(scope)).flat() });
     } else if (tokens.accept('.calltargets')) {
-      tokens.list(() => resolveAs('function', tokens.expectKind('name', 'a function'), scope));
+      const [{ parameters }] = tokens.list(() =>
+        resolveAs('function', tokens.expectKind('name', 'a function'), scope),
+      );
+      Object.assign(named, { parameters });
     } else {
       tokens.expect('.callprototype');
-      readSignature(tokens, new Scope(scope), 'prototype');
+      const { parameters } = readSignature(tokens, new Scope(scope), 'prototype');
+      Object.assign(named, { parameters });
     }
     tokens.expect(';');
   }

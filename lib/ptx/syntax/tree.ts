@@ -63,7 +63,7 @@ export type OperandSyntax =
   /** The name of a `.branchtargets` list. */
   | { readonly kind: 'targets'; readonly labels: readonly Label[] }
   /** The name of a `.callprototype` or of a `.calltargets` list. */
-  | { readonly kind: 'prototype' }
+  | { readonly kind: 'prototype'; readonly parameters: FunctionSyntax['parameters'] }
   /** Sound PTX that the CPU device has no use for. `what` names it: 'a texture'. */
   | { readonly kind: 'foreign'; readonly what: string };
 

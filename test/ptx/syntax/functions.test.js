@@ -129,10 +129,10 @@ describe('a scope', () => {
       callees: .calltargets k;
       op cases, shape, callees;
       L0: L1: END:`);
-    expect(operands).toEqual([
+    expect(operands).toMatchObject([
       { kind: 'targets', labels: [first, second, last, first] },
-      { kind: 'prototype' },
-      { kind: 'prototype' },
+      { kind: 'prototype', parameters: [{ bytes: 8 }, { bytes: 8, alignment: 4 }] },
+      { kind: 'prototype', parameters: [] },
     ]);
     expect(operands[0].labels[1]).toBe(second);
   });
