@@ -170,8 +170,9 @@ class Block {
           place += 2;
           break;
         case kBarrier:
+          // Even a warp that is let through stands aside, since it may be polling with the vote.
           arrive(warp, lanes, step);
-          return true;
+          return false;
         default:
           leave(warp, lanes);
           return true;
