@@ -2,11 +2,12 @@
 // them may be waiting while the others run. Each answer depends on the other, so both grow together
 // until they stop changing.
 import { affine, evaluate, isUniform, knownValue, meet, UNIFORM, type Value } from './affine.js';
-import { lookUp } from './graph.js';
+import { lookUp, obtain } from './graph.js';
 import {
   type Block,
   type Instruction,
   isEnd,
+  isRegister,
   type Operand,
   operandsOf,
   type Register,
@@ -61,6 +62,9 @@ export class Uniformity {
   readonly #values = new Map<Register, Value>();
   readonly #waiting: Map<Block, Set<Block>>;
   readonly #afterExits = new Set<Block>();
+  readonly #readers = new Map<Register, [Block, Instruction][]>();
+  /** The registers whose values have changed since their readers were last visited. */
+  readonly #changed = new Set<Register>();
   #changes = 0;
 
   constructor(kernel: OrderedKernel, scope: Scope) {
@@ -73,9 +77,17 @@ export class Uniformity {
     for (const unset of lookUp(kernel.liveness, kernel.blocks[0])) {
       this.#values.set(unset, affine(unset.width, [], unset.width));
     }
+    for (const block of kernel.blocks) {
+      for (const instruction of block.instructions) {
+        for (const operand of operandsOf(instruction).filter(isRegister)) {
+          obtain(this.#readers, operand, () => []).push([block, instruction]);
+        }
+      }
+    }
     for (let before = -1; before !== this.#changes;) {
       before = this.#changes;
       for (const block of kernel.blocks) this.#visit(block);
+      this.#spread();
     }
   }
 
@@ -144,20 +156,31 @@ export class Uniformity {
     }
   }
 
-  #visit(block: Block): void {
-    const isKnown = (operand: Operand): boolean =>
-      operand.kind !== 'register' || this.#values.has(operand);
-    for (const instruction of block.instructions) {
-      // A value that comes round a loop is not known until the next round.
-      if (instruction.results.length === 0 || !operandsOf(instruction).every(isKnown)) continue;
-      const value = this.resultOf(instruction);
-      for (const result of instruction.results) {
-        this.#merge(result, this.mustBlend(block, result) ? 'varying' : value);
-      }
+  readonly #isKnown = (operand: Operand): boolean =>
+    operand.kind !== 'register' || this.#values.has(operand);
+
+  #evaluate(block: Block, instruction: Instruction): void {
+    // A value that comes round a loop is not known at first.
+    if (instruction.results.length === 0 || !operandsOf(instruction).every(this.#isKnown)) return;
+    const value = this.resultOf(instruction);
+    for (const result of instruction.results) {
+      this.#merge(result, this.mustBlend(block, result) ? 'varying' : value);
     }
+  }
+
+  /** Without this, a value that a loop hands along a row of registers would need a round for each. */
+  #spread(): void {
+    for (const register of this.#changed) {
+      this.#changed.delete(register);
+      for (const reader of this.#readers.get(register) ?? []) this.#evaluate(...reader);
+    }
+  }
+
+  #visit(block: Block): void {
+    for (const instruction of block.instructions) this.#evaluate(block, instruction);
     const { terminator, successors } = block;
     const condition = terminator.kind === 'branch' ? terminator.condition : undefined;
-    if (condition && isKnown(condition) && !isUniform(this.valueOf(condition))) {
+    if (condition && this.#isKnown(condition) && !isUniform(this.valueOf(condition))) {
       this.#leave(block, successors);
     } else if (successors.length === 0) {
       this.#leave(block, []);
@@ -169,8 +192,10 @@ export class Uniformity {
   #merge(register: Register, value: Value): void {
     const earlier = this.#values.get(register);
     const merged = earlier ? meet(earlier, value) : value;
-    if (merged !== earlier) this.#changes++;
+    if (merged === earlier) return;
+    this.#changes++;
     this.#values.set(register, merged);
+    if (earlier) this.#changed.add(register);
   }
 
   /** The running lanes spread over `targets`, or exit. The earliest block with lanes runs next. */

@@ -47,7 +47,7 @@ export class Frame {
   constructor(kernel: Kernel, module: ModuleText) {
     this.#kernel = kernel;
     this.#module = module;
-    for (const live of kernel.liveness.values())
+    for (const live of new Set(kernel.liveness.values()))
       for (const each of live) this.#outliveBlocks.add(each);
   }
 

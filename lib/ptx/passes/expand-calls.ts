@@ -21,7 +21,7 @@ import {
   terminate,
 } from '../ir.js';
 import type { Kernel } from '../kernel.js';
-import { findLiveness, type Liveness } from '../liveness.js';
+import { type Liveness, Uses } from '../liveness.js';
 
 /** Copies of functions may add this many instructions to a kernel. */
 const COPYING_BUDGET = 3000;
@@ -162,7 +162,7 @@ class Expansion {
   }
 
   #liveAt({ decoded, rename }: Instance, block: Block): Register[] {
-    const liveness = obtain(this.#liveness, decoded, () => findLiveness(decoded.blocks));
+    const liveness = obtain(this.#liveness, decoded, () => new Uses(decoded.blocks).liveness);
     return [...lookUp(liveness, block)].map(rename);
   }
 }

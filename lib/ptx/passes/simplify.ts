@@ -1,18 +1,16 @@
 // The passes that take away what a kernel does not need.
 import { UnsupportedPtx } from '../errors.js';
 import { predecessorsIn, reachable } from '../graph.js';
-import { type Block, type Instruction, terminate } from '../ir.js';
+import { type Block, terminate } from '../ir.js';
 import type { Kernel } from '../kernel.js';
-import { findLiveness, walkBack } from '../liveness.js';
+import { Uses } from '../liveness.js';
 
 const successorsOf = (block: Block): Block[] => block.successors;
 
 export function removeDeadCode({ blocks }: Kernel): void {
-  const liveness = findLiveness(blocks);
+  const { needed } = new Uses(blocks);
   for (const block of blocks) {
-    const needed: Instruction[] = [];
-    walkBack(block, liveness, (instruction) => needed.push(instruction));
-    block.instructions = needed.reverse();
+    block.instructions = block.instructions.filter((each) => needed.has(each));
   }
 }
 
