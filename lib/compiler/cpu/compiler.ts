@@ -97,6 +97,8 @@ class EngineChoice implements Compiler {
     const fallback = isOurs
       ? 'the PTX engine failed. OFFLOAD_CPU_ENGINE=ptx shows how'
       : REASONS[code];
+    // The identity does not follow every place where the missing headers may yet be installed.
+    const awaitsHeaders = message.includes(HOW_TO_GET_HEADERS) && !kernels.every(isUsable);
     // A failure of the machine must not leave the slower code in the cache.
     const mayPass =
       code === 'ERR_OUT_OF_MEMORY' ||
@@ -105,7 +107,7 @@ class EngineChoice implements Compiler {
       ...compiled,
       manifest: { ...compiled.manifest, fallback },
       dependencies: [...compiled.dependencies, ...headersOf(source).keys()],
-      ...(mayPass && { uncacheable: true }),
+      ...((mayPass || awaitsHeaders) && { uncacheable: true }),
       ...(hasCode(failure, 'ERR_COMPILE') && {
         warning: yield* this.#warningFor(failure, source, instances),
       }),

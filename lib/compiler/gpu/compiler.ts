@@ -7,8 +7,8 @@ import type { Installation, Search } from './search.js';
 
 export interface Vendor<T extends Installation> {
   search(): Search<T>;
-  /** A quicker search, for the identity alone. It may leave out what is unlikely to be used. */
-  readonly glance?: () => Search<T>;
+  /** Stands for the search in the identity. It may leave out what is unlikely to be used. */
+  readonly glance?: () => unknown;
   /** All that the output depends on, besides the source, the installations and our own code. */
   settings(): unknown;
   compile(found: Search<T>, source: Source, instances: readonly string[]): Steps<Compiled>;
@@ -20,8 +20,8 @@ export function vendorCompiler<T extends Installation>(vendor: Vendor<T>): Compi
   const found = (): Search<T> => (search ??= vendor.search());
   return {
     get identity(): string {
-      const look = vendor.glance ?? found;
-      return (identity ??= digest(JSON.stringify([vendor.settings(), look().installations])));
+      const look = vendor.glance ?? ((): unknown => found().installations);
+      return (identity ??= digest(JSON.stringify([vendor.settings(), look()])));
     },
     *compile(source, instances): Steps<Compiled> {
       const tried = found();

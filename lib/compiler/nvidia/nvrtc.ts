@@ -8,7 +8,7 @@ import { noCompiler, vendorCompiler } from '../gpu/compiler.js';
 import { ProbingBuild } from '../gpu/probing-build.js';
 import type { Search } from '../gpu/search.js';
 import { nvrtcInvocation } from './invocation.js';
-import { type Nvrtc, searchForNvrtc } from './search.js';
+import { glanceAtNvrtc, type Nvrtc, searchForNvrtc } from './search.js';
 import { checkRelease, driverMajor, firstThatSuits } from './suitability.js';
 
 export const OLDEST_SM_OF_CUDA_13 = 75;
@@ -17,7 +17,7 @@ export function nvrtcCompiler(target: Target): Compiler {
   return vendorCompiler({
     search: searchForNvrtc,
     // No driver can rule out the first one for the CPU device.
-    ...(target.isForCpu && { glance: () => searchForNvrtc('first') }),
+    ...(target.isForCpu && { glance: glanceAtNvrtc }),
     settings: () => [target.architecture, driverMajor(target)],
     *compile(found, source, instances): Steps<Compiled> {
       return (yield* compileWithAny(found, target, source, instances)).compiled;

@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { userFolder } from '../../base/user-folder.js';
 import {
   entries,
+  inspect,
   type Installation,
   librariesIn,
   loaderFolders,
@@ -69,21 +70,31 @@ const USUAL_FOLDERS: Record<string, () => string[]> = {
   "Python's nvidia-cuda-nvrtc package": pythonFolders,
 };
 
-/** With `wanted` as 'first', it looks no further than the first place that has one. */
-export function searchForNvrtc(wanted: 'all' | 'first' = 'all'): Search<Nvrtc> {
-  const groups: Record<string, string[]> = {};
-  const group = (name: string): string[] => (groups[name] ??= USUAL_FOLDERS[name]());
-  const folders = (): Record<string, string[]> => {
-    for (const name of Object.keys(USUAL_FOLDERS)) {
-      const searched = group(name);
-      if (wanted === 'first' && librariesIn(searched, LIBRARY).length > 0)
-        return { [name]: searched };
+/**
+ * Changes with the first NVRTC, and with the settings that add headers to it. It is much quicker
+ * than the search, since it stops at that one and looks at no header.
+ */
+export function glanceAtNvrtc(): unknown {
+  const firstGroup = (): Record<string, string[]> => {
+    for (const [name, list] of Object.entries(USUAL_FOLDERS)) {
+      const folders = list();
+      if (librariesIn(folders, LIBRARY).length > 0) return { [name]: folders };
     }
-    return wanted === 'first' ? {} : groups;
+    return {};
   };
+  const { installations } = searchFor(LIBRARY, 'OFFLOAD_NVRTC_LIBRARY', firstGroup);
+  return [installations, inspect(setupLink() ?? ''), pathsInVariables('CUDA_HOME', 'CUDA_PATH')];
+}
+
+export function searchForNvrtc(): Search<Nvrtc> {
+  let groups: Record<string, string[]> | undefined;
+  const folders = (): Record<string, string[]> =>
+    (groups ??= Object.fromEntries(
+      Object.entries(USUAL_FOLDERS).map(([name, list]) => [name, list()]),
+    ));
   const roots = (): string[] =>
-    Object.keys(USUAL_FOLDERS)
-      .flatMap(group)
+    Object.values(folders())
+      .flat()
       .map((folder) => dirname(folder));
   const { installations, places } = searchFor(LIBRARY, 'OFFLOAD_NVRTC_LIBRARY', folders);
   const withHeaders = (found: Installation): Nvrtc => ({

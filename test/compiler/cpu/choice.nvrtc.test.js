@@ -184,7 +184,8 @@ describe('what ran on the cxx engine still runs:', () => {
   });
 
   test('an instance that is named late, beside tables and the variables of headers', async () => {
-    const module = registerModule(`#include <type_traits>
+    const module = registerModule(`#include <cooperative_groups.h>
+      #include <type_traits>
       constexpr int SIZE = 2;
       const int table[SIZE] = {5, 6};
       template <int N> __global__ void late(int* x) { *x = table[*x] * N; }`);
