@@ -168,3 +168,8 @@ test('a special register that the CPU device lacks refuses only a kernel that us
     message: expect.stringContaining('a barrier for the whole grid at line 8 of the PTX'),
   });
 });
+
+test('shared memory that cannot have its alignment is refused', () => {
+  const { refusal } = translated('.shared .align 16384 .b8 far[4]; st.shared.u32 [far], %t;');
+  expect(refusal.message).toContain('shared memory that is aligned to 16384 bytes');
+});

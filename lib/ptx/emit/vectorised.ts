@@ -143,6 +143,9 @@ class KernelWriter {
       );
     });
     writer.write('}');
+    // A block may wait for another through a vote, which find-waiting-loops does not follow.
+    const stop = after?.terminator;
+    if (stop?.kind === 'barrier' && stop.vote) writer.write('work->host->stopIfAbandoned(work);');
     if (!this.#stopTogether) writer.write('goto choose;');
     else writer.write(`tally = votes; votes = 0; ${this.#goToRegion(following, 'next')} continue;`);
     writer.write('}');

@@ -9,6 +9,8 @@ import type { Variable } from '../syntax/tree.js';
 /** kStaticShared of prelude/ptx/abi.h. */
 const STATIC_SHARED = 8 << 10;
 const MOST_STATIC_BYTES = 48 << 10;
+/** The host starts dynamic shared memory on a multiple of this. */
+const DYNAMIC_ALIGNMENT = 256;
 const CACHE_LINE = 64;
 
 export function placeShared(kernel: Kernel): void {
@@ -18,6 +20,9 @@ export function placeShared(kernel: Kernel): void {
     if (operand.kind !== 'address' || operand.variable.space !== 'shared') return operand;
     const { variable } = operand;
     kernel.hasShared = true;
+    if (variable.alignment > (variable.isExtern ? DYNAMIC_ALIGNMENT : STATIC_SHARED)) {
+      throw new UnsupportedPtx(`shared memory that is aligned to ${variable.alignment} bytes`);
+    }
     if (variable.isExtern) {
       kernel.hasDynamicShared = true;
       return operand;

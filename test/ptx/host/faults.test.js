@@ -176,6 +176,24 @@ const PTX = `${HEADER}
   ${failingKernel('crossed', '@%isVictim bra warp; bar.sync 0; bra done; warp:', 'bar.warp.sync 0xffffffff;')}
   ${failingKernel('twoBarriers', 'setp.lt.u32 %p, %thread, 32; selp.u32 %v1, 1, 2, %p;', 'barrier.sync %v1, 64;')}
   ${kernel(
+    'abandonedVoting',
+    `mov.u64 %far, %clock64;
+    add.u64 %far, %far, %bad;
+    mad.wide.u32 %address, %x, 4, %out;
+    st.volatile.global.u32 [%address], 1;
+    setp.eq.u32 %isVictim, %x, 0;
+  voting:
+    ld.volatile.global.u32 %v0, [%out+4];
+    mov.u64 %address, %clock64;
+    setp.ne.u32 %p, %v0, 0;
+    setp.ge.or.u64 %p, %address, %far, %p;
+    and.pred %p, %p, %isVictim;
+    .reg .pred %any;
+    bar.red.or.pred %any, 0, %p;
+    @!%any bra voting;
+    trap;`,
+  )}
+  ${kernel(
     'abandoned',
     `setp.eq.u32 %p, %x, 0;
     @!%p bra waiting;
@@ -262,8 +280,11 @@ describeEachMode(PTX, ['int*', 'unsigned long long', 'unsigned'], (run) => {
   });
 
   // Block 0 fails once block 1 waits for it, or after a second if no other core runs that one.
-  test('a block that waits for a failed one is given up', async () => {
-    const launch = () => run('abandoned', { grid: 2, block: 1 }, new Int32Array(2), 10n ** 9n, 0);
+  test.each([
+    ['abandoned', 1],
+    ['abandonedVoting', 32],
+  ])('a block that waits for a failed one is given up: %s', async (name, block) => {
+    const launch = () => run(name, { grid: 2, block }, new Int32Array(2), 10n ** 9n, 0);
     await expectError(launch, 'ERR_KERNEL_FAULT', /block \(0, 0, 0\).*__trap/);
   });
 
