@@ -16,6 +16,9 @@ class Library {
   // Null when the library has no such symbol.
   void* find(const char* symbol) const;
 
+  // From now on, the library's calls of signal() do nothing.
+  void keepFromSettingSignals() const;
+
  private:
   void* handle_;
 };

@@ -28,6 +28,9 @@ Library::Library(const std::string& path, Vendor vendor)
     OFFLOAD_HIPRTC_IMAGES(OFFLOAD_FIND)
   }
 #undef OFFLOAD_FIND
+  // NVRTC takes SIGINT and SIGTERM while it compiles, and puts Node's handlers back without their
+  // flags. Ctrl-C would then spin for ever, and a listener added meanwhile would be lost.
+  file_.keepFromSettingSignals();
 }
 
 std::string Library::version() const {
