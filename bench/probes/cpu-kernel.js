@@ -18,4 +18,7 @@ function run(count) {
 
 await run(1);
 checkOutput(problem, await device.mapped(y).read());
-await serve(async () => (await millisecondsOf(() => run(problem.count))) / problem.count);
+// The ptx engine is quick enough to take as many runs in a round as the C does.
+const count =
+  process.env.OFFLOAD_CPU_ENGINE === 'ptx' ? Math.max(problem.count, 10) : problem.count;
+await serve(async () => (await millisecondsOf(() => run(count))) / count);
