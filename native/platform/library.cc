@@ -39,6 +39,7 @@ void Library::keepFromSettingSignals() const {
   link_map* library = nullptr;
   if (dlinfo(handle_, RTLD_DI_LINKMAP, &library) != 0) return;
   uintptr_t table = dynamicEntry(*library, DT_JMPREL);
+  if (table == 0) return;
   // Some loaders leave this relative to the library's start.
   if (table < library->l_addr) table += library->l_addr;
   const auto* calls = reinterpret_cast<const ElfW(Rela)*>(table);
