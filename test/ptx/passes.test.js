@@ -147,6 +147,14 @@ describe('vector code', () => {
     expect(text).toMatch(/isIdle &= \(u32\)gang->x >= \(u32\)(r\d+);[^]*\1_common = \1;/);
   });
 
+  test('leaves one trail for the shared accesses from a 64-bit base', () => {
+    const trails = (between) =>
+      translated(`mov.u64 %d0, tile; mad.wide.s32 %d1, %t, 4, %d0;
+        ld.shared.u32 %r3, [%d1]; ${between} ld.shared.u32 %r4, [%d1+64];
+        add.u32 %r2, %r3, %r4; ${STORE}`).text.match(/launch\.shared.*\n(work->trail|leave)/g);
+    expect(trails('').length).toBe(trails('add.u64 %d1, %d1, 4;').length / 2);
+  });
+
   test('permutes for a shuffle whose pattern is known', () => {
     expect(translated(SHUFFLE).text).toContain('permute<1, 2, 3,');
   });

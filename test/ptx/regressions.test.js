@@ -65,6 +65,19 @@ const KERNELS = {
       red.global.add.u32 [%slot], %r;
     }`,
   ).join(''),
+  movesSharedBase: `
+    .shared .align 4 .b8 tile[16];
+    mov.u64 %address, tile;
+    cvt.u32.u64 %r, %address;
+    st.shared.u32 [%address], 1;
+    add.u32 %r, %r, 8;
+    st.shared.u32 [%address+4], 2;
+    st.shared.u32 [%r], 3;
+    add.u64 %address, %address, 4;
+    ld.shared.u32 %s, [%address];
+    st.global.u32 [%out], %s;
+    ld.shared.u32 %s, [%address+4];
+    st.global.u32 [%out+4], %s;`,
   pollsThroughBarrier: `
     setp.lt.u32 %p, %thread, 32;
     @%p bra POLL;
@@ -111,6 +124,10 @@ describeEachMode(PTX, ['unsigned*', 'unsigned'], (launch) => {
   test('registers keep their values across hundreds of calls to one function', async () => {
     const sums = [0, 1].map((thread) => CALLS * (2 * thread + 200 + CALLS - 1));
     expect(await run('callsOften', 2, [0, 0])).toEqual(sums);
+  });
+
+  test('a shared access uses its base as it is now', async () => {
+    expect(await run('movesSharedBase', 1, [0, 0])).toEqual([2, 3]);
   });
 
   test('a warp that polls through a barrier of its own lets the others run', async () => {

@@ -7,11 +7,14 @@ import { findWaitingLoops } from './find-waiting-loops.js';
 import { orderBlocks } from './order-blocks.js';
 import { placeShared } from './place-shared.js';
 import { planVectors } from './plan-vectors.js';
+import { reuseAddresses } from './reuse-addresses.js';
 import { mergeBlocks, refuseUnsupported, removeDeadCode } from './simplify.js';
 
 export const PASSES: readonly (readonly [name: string, run: (kernel: Kernel) => void])[] = [
   // Every later pass sees one graph, with no calls.
   ['expand-calls', expandCalls],
+  // This leaves dead code behind.
+  ['reuse-addresses', reuseAddresses],
   // A read of a special register that nothing uses must not refuse the kernel.
   ['remove-dead-code', removeDeadCode],
   ['refuse-unsupported', refuseUnsupported],
