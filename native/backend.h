@@ -87,6 +87,9 @@ struct Transfer {
 };
 
 class Context;
+namespace check {
+class LaunchCheck;
+}
 
 // A copy between the stream's own device and another. It is never empty.
 struct PeerCopy {
@@ -111,6 +114,8 @@ struct Launch {
   // against the image.
   const uint32_t* offsets = nullptr;
   uint32_t parameterCount = 0;  // the length of `offsets`
+  // The CPU device sets this for a kernel whose code is checked, and for no other.
+  check::LaunchCheck* check = nullptr;
 };
 
 // When a device reached a point in a stream, in milliseconds.

@@ -73,6 +73,10 @@ struct alignas(64) Fiber {
   Word wait;  // a copy of its own among the lanes'
 };
 
+namespace check {
+struct Checker;
+}
+
 struct Work;
 
 struct Host {
@@ -102,6 +106,7 @@ struct Work {
   // The module keeps this up to date, to be read after a fault.
   volatile Word currentBlock;
   const Host* host;
+  check::Checker* checker;  // only for checked code
 };
 
 struct Kernel {

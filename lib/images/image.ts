@@ -77,6 +77,8 @@ export interface Target {
   readonly aheadOfTime?: boolean;
   /** The code is PTX for the CPU device to translate, so no driver limits the compiler. */
   readonly isForCpu?: boolean;
+  /** The code is for this machine's CPU device, and must feed the checker of OFFLOAD_CHECK. */
+  readonly isChecked?: boolean;
   /** For a bundle: what CPU code may use beyond its architecture's baseline. */
   readonly features?: readonly string[];
 }

@@ -114,12 +114,18 @@ Error failure(const BlockRun& run, const std::optional<Index>& thread, const std
 
 class CxxCode final : public Code {
  public:
-  explicit CxxCode(const offload_abi::Kernel& kernel)
-      : Code({kernel.name, kernel.staticSharedBytes, kernel.launchBound, kernel.argumentBytes, {}}),
+  CxxCode(const offload_abi::Kernel& kernel, bool isChecked)
+      : Code({kernel.name,
+              kernel.staticSharedBytes,
+              kernel.launchBound,
+              kernel.argumentBytes,
+              {},
+              isChecked}),
         kernel_(kernel) {}
 
   void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
                  const std::atomic<bool>* abandoned) const override;
+  std::string placeOfSite(uint32_t /*site*/) const override { return {}; }
 
  private:
   const offload_abi::Kernel& kernel_;
@@ -154,8 +160,8 @@ void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
 
 }  // namespace
 
-std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel) {
-  return std::make_unique<CxxCode>(kernel);
+std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel, bool isChecked) {
+  return std::make_unique<CxxCode>(kernel, isChecked);
 }
 
 }  // namespace offload::cpu

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
 
 #include "../prelude/abi.h"
 #include "backend.h"
@@ -22,6 +23,7 @@ class Code {
     uint32_t launchBound;  // the most threads in a block, or 0 if the kernel sets no bound
     uint32_t argumentBytes;
     Dim3 requiredBlock;  // the only shape that it may have, or zeros
+    bool isChecked;      // it tells the checker what it does
   };
 
   explicit Code(const Traits& traits) : traits_(traits) {}
@@ -33,6 +35,8 @@ class Code {
   // work undone. `abandoned` may be null.
   virtual void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
                          const std::atomic<bool>* abandoned) const = 0;
+  // The place in the source of a site of checked code, such as "sum.cu:7", or empty.
+  virtual std::string placeOfSite(uint32_t site) const = 0;
 
  private:
   Traits traits_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "../prelude/check-abi.h"
 #include "cpu/blocks.h"
 #include "cpu/kernel.h"
 #include "cpu/ptx-blocks.h"
@@ -53,11 +54,12 @@ class CpuModule final : public Module {
   }
 
   std::unique_ptr<Code> findCode(const std::string& symbol) const {
+    const bool isChecked = library_->find(offload_abi::check::kMarker) != nullptr;
     if (const auto* kernel = find<offload_abi::Kernel>(symbol, offload_abi::kKernelTag)) {
-      return makeCode(*kernel);
+      return makeCode(*kernel, isChecked);
     }
     if (const auto* kernel = find<offload_abi::ptx::Kernel>(symbol, offload_abi::ptx::kKernelTag)) {
-      return makeCode(*kernel);
+      return makeCode(*kernel, isChecked);
     }
     throw missing("kernel", symbol);
   }

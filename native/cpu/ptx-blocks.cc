@@ -163,12 +163,13 @@ class PtxRun : ptx::Work {
 
 class PtxCode final : public Code {
  public:
-  explicit PtxCode(const ptx::Kernel& kernel)
+  PtxCode(const ptx::Kernel& kernel, bool isChecked)
       : Code({kernel.name,
               kernel.staticSharedBytes,
               kernel.launchBound,
               kernel.argumentBytes,
-              {kernel.requiredBlock.x, kernel.requiredBlock.y, kernel.requiredBlock.z}}),
+              {kernel.requiredBlock.x, kernel.requiredBlock.y, kernel.requiredBlock.z},
+              isChecked}),
         kernel_(kernel) {}
 
   void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
@@ -176,14 +177,16 @@ class PtxCode final : public Code {
     PtxRun(kernel_, launch, abandoned).execute(first, count);
   }
 
+  std::string placeOfSite(uint32_t site) const override { return kernel_.sites[site].place; }
+
  private:
   const ptx::Kernel& kernel_;
 };
 
 }  // namespace
 
-std::unique_ptr<Code> makeCode(const ptx::Kernel& kernel) {
-  return std::make_unique<PtxCode>(kernel);
+std::unique_ptr<Code> makeCode(const ptx::Kernel& kernel, bool isChecked) {
+  return std::make_unique<PtxCode>(kernel, isChecked);
 }
 
 }  // namespace offload::cpu

@@ -8,6 +8,6 @@
 namespace offload::cpu {
 
 // Runs a kernel that was translated from PTX.
-std::unique_ptr<Code> makeCode(const offload_abi::ptx::Kernel& kernel);
+std::unique_ptr<Code> makeCode(const offload_abi::ptx::Kernel& kernel, bool isChecked);
 
 }  // namespace offload::cpu

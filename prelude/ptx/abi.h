@@ -79,6 +79,7 @@ struct Work {
   // The module sets these to the range that holds every thread's local memory.
   char* local;
   Word localBytes;
+  check::Checker* checker;  // only for checked code
 };
 
 struct Kernel {
