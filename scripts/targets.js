@@ -9,6 +9,7 @@ import { whenChanged } from './stamps.js';
 export const ADDON_INPUTS = [
   'native',
   'prelude/abi.h',
+  'prelude/check-abi.h',
   'prelude/ptx/abi.h',
   'binding.gyp',
   'scripts/native-sources.js',
