@@ -114,21 +114,24 @@ Error failure(const BlockRun& run, const std::optional<Index>& thread, const std
 
 class CxxCode final : public Code {
  public:
-  CxxCode(const offload_abi::Kernel& kernel, bool isChecked)
+  CxxCode(const offload_abi::Kernel& kernel, bool isChecked, const LineTable& lines)
       : Code({kernel.name,
               kernel.staticSharedBytes,
               kernel.launchBound,
               kernel.argumentBytes,
               {},
               isChecked}),
-        kernel_(kernel) {}
+        kernel_(kernel),
+        lines_(lines) {}
 
   void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
                  const std::atomic<bool>* abandoned) const override;
-  std::string placeOfSite(uint32_t /*site*/) const override { return {}; }
+  // A site is the offset that a hook returns to, which is just past its call.
+  std::string placeOfSite(uint32_t site) const override { return lines_.placeOf(site - 1); }
 
  private:
   const offload_abi::Kernel& kernel_;
+  const LineTable& lines_;
 };
 
 void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
@@ -160,8 +163,9 @@ void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
 
 }  // namespace
 
-std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel, bool isChecked) {
-  return std::make_unique<CxxCode>(kernel, isChecked);
+std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel, bool isChecked,
+                               const LineTable& lines) {
+  return std::make_unique<CxxCode>(kernel, isChecked, lines);
 }
 
 }  // namespace offload::cpu

@@ -4,10 +4,12 @@
 
 #include "../prelude/abi.h"
 #include "cpu/code.h"
+#include "cpu/line-table.h"
 
 namespace offload::cpu {
 
-// Runs a kernel that was compiled against the prelude.
-std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel, bool isChecked);
+// Runs a kernel that was compiled against the prelude. `lines` must outlive the result.
+std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel, bool isChecked,
+                               const LineTable& lines);
 
 }  // namespace offload::cpu

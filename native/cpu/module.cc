@@ -20,7 +20,8 @@ static_assert(layouts::KernelRecord::matches<offload_abi::Kernel>());
 
 class CpuModule final : public Module {
  public:
-  explicit CpuModule(std::unique_ptr<platform::Library> library) : library_(std::move(library)) {}
+  explicit CpuModule(const std::vector<std::byte>& image)
+      : library_(platform::loadLibrary(image)), lines_(image) {}
 
   Function& function(const std::string& symbol) override {
     const std::lock_guard lock(mutex_);
@@ -56,7 +57,7 @@ class CpuModule final : public Module {
   std::unique_ptr<Code> findCode(const std::string& symbol) const {
     const bool isChecked = library_->find(offload_abi::check::kMarker) != nullptr;
     if (const auto* kernel = find<offload_abi::Kernel>(symbol, offload_abi::kKernelTag)) {
-      return makeCode(*kernel, isChecked);
+      return makeCode(*kernel, isChecked, lines_);
     }
     if (const auto* kernel = find<offload_abi::ptx::Kernel>(symbol, offload_abi::ptx::kKernelTag)) {
       return makeCode(*kernel, isChecked);
@@ -65,6 +66,7 @@ class CpuModule final : public Module {
   }
 
   std::unique_ptr<platform::Library> library_;
+  LineTable lines_;
   std::mutex mutex_;
   std::map<std::string, Kernel> kernels_;
 };
@@ -73,7 +75,7 @@ class CpuModule final : public Module {
 
 std::unique_ptr<Module> loadModule(const std::vector<std::byte>& image) {
   try {
-    return std::make_unique<CpuModule>(platform::loadLibrary(image));
+    return std::make_unique<CpuModule>(image);
   } catch (const std::runtime_error& error) {
     throw Error(Status::InvalidImage,
                 std::string("The CPU device cannot load the image: ") + error.what() + ".");

@@ -7,6 +7,7 @@ import { scratchPath } from '../../programs.js';
 import { LINK_OPTIONS, machineOptions, openSharedObject, runForMachine } from '../shared-object.js';
 import type { Toolchain } from '../toolchain.js';
 import { compileError } from './diagnostics.js';
+import { DWARF_OPTIONS, withLineTable } from './line-table.js';
 import { describeKernels } from './manifest.js';
 import type { MissingNames } from './missing-names.js';
 import { PRELUDE_FOLDER } from './prelude.js';
@@ -99,6 +100,7 @@ export function* build(
     ...translation.headers.flatMap((header) => ['-include', join(PRELUDE_FOLDER, header)]),
     ...[join(folder, 'module.cc'), '-o', join(folder, 'module.so')],
     ...withoutMacros(source.flags.cpu ?? []),
+    ...(target.isChecked ? [...DWARF_OPTIONS, '-g1'] : []),
     ...LINK_OPTIONS,
   ];
   const inputs = [{ name: 'module.cc', bytes: Buffer.from(translation.text) }];
@@ -109,8 +111,10 @@ export function* build(
     throw compileError(source, result, folder);
   }
 
-  const bytes = result.output;
-  const elf = openSharedObject(bytes, source.fileName, target, toolchain);
+  const elf = openSharedObject(result.output, source.fileName, target, toolchain);
   const kernels = yield* describeKernels(elf, translation.kernels);
+  const bytes = target.isChecked
+    ? withLineTable(result.output, elf.sections, { text: translation.text, folder })
+    : result.output;
   return { bytes, manifest: { kernels, variables: translation.variables } };
 }
