@@ -5,6 +5,7 @@
 namespace {
 
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
+  offload::binding::exportCheck(exports);
   offload::binding::exportCompilers(exports);
   offload::binding::exportDevices(exports);
   offload::binding::exportMemory(exports);

@@ -47,6 +47,7 @@ using Parameters = std::optional<std::vector<ParameterLayout>>;
 struct FunctionInfo {
   uint32_t maxThreadsPerBlock = 0;
   uint32_t maxDynamicSharedBytes = 0;
+  bool isChecked = false;  // its code feeds the checker
 };
 
 class Function {
@@ -163,6 +164,8 @@ class Stream {
   // and `bytes`.
   virtual void fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) = 0;
   virtual void launch(const Launch& launch) = 0;
+  // Gives the next launch, whose kernel is checked, its ticket from check/tickets.h.
+  virtual void useTicket(int32_t /*ticket*/) {}
 
   // Marks the end of the work so far, and returns at once. `onComplete` is called when that work is
   // over, from any thread, in the order of the markers. It also gets any failure of the marker

@@ -8,8 +8,9 @@ import { nodeThreadId } from '../shared/thread.js';
 import { attachWithHooks } from '../tools/tools.js';
 import type { ClauseOutcome, Device, Operation, Tool } from '../types.js';
 import { Guards } from './guards.js';
+import { KernelChecks } from './kernel-checks.js';
 import { MappingState } from './mapping-state.js';
-import { reportMistake } from './mistakes.js';
+import { reportDropped, reportMistake } from './mistakes.js';
 import { PendingCopies } from './pending-copies.js';
 import { QueueWaits } from './queue-waits.js';
 
@@ -17,8 +18,10 @@ const MAPPING_CALLS = new Set(['enterData', 'exitData', 'update', 'launch']);
 
 class Checker implements Tool<void> {
   readonly guards = new Guards();
+  readonly kernels = new KernelChecks();
   readonly #waits = new QueueWaits((kernel) => {
     this.guards.inspect(kernel);
+    this.kernels.report(kernel);
   });
   readonly #devices = new Set<Device>();
   readonly pending = new PendingCopies(this.#devices);
@@ -214,12 +217,17 @@ function reportLeftMapped(device: Device, array: string, site: string | undefine
 
 export function startChecking(): void {
   const checker = new Checker();
-  const { guards, pending } = checker;
+  const { guards, kernels, pending } = checker;
   attachWithHooks(checker, {
-    beforeKernel: guards.beforeKernel.bind(guards),
+    beforeKernel(kernel, writer, pointers) {
+      if (pointers) kernels.open(kernel, writer, pointers);
+      else guards.beforeKernel(kernel, writer);
+    },
+    checkedKernelDone: kernels.report.bind(kernels),
     afterKernel: guards.afterKernel.bind(guards),
     waited: pending.intervals.end.bind(pending.intervals),
     exposed: checker.exposed.bind(checker),
   });
   process.on('exit', checker.atExit.bind(checker));
+  process.on('exit', reportDropped);
 }

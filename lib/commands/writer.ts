@@ -9,6 +9,7 @@ import {
   Launch,
   Opcode,
   PeerCopy,
+  Ticket,
   Transfer,
   Wait,
 } from '../native/layouts/commands.js';
@@ -186,6 +187,10 @@ export class CommandWriter {
     doubles[(command + Fill.Target) >> 1] = target;
     doubles[(command + Fill.Bytes) >> 1] = bytes;
     words[command + Fill.Pattern] = pattern;
+  }
+
+  ticket(id: number): void {
+    words[this.#append(Opcode.Ticket, Ticket.Words) + Ticket.Id] = id;
   }
 
   launch(spec: LaunchSpec): void {

@@ -16,7 +16,8 @@ const COMPILERS: Partial<Record<string, (target: Target) => Compiler>> = {
 
 const byDevice = new Map<string, Compiler>();
 
-export const keyOfTarget = ({ kind, architecture }: Target): string => `${kind} ${architecture}`;
+export const keyOfTarget = ({ kind, architecture, isChecked }: Target): string =>
+  `${kind} ${architecture}${isChecked ? ' checked' : ''}`;
 
 /** Makes a compiler that bypasses the disk cache. */
 export function createCompiler(target: Target): Compiler {

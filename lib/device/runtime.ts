@@ -13,6 +13,7 @@ import { Mapper } from '../mapping/mapper.js';
 import { PermanentMappings } from '../mapping/permanent.js';
 import { contexts } from '../modules/local-module.js';
 import { type DeviceInfo, nativeDevices } from '../native/devices.js';
+import { IS_CHECKING } from '../tools/requests.js';
 import { type DeviceQueue, CommandEncoder } from '../transactions/encoder.js';
 import { type Submission, Transactions } from '../transactions/transactions.js';
 import type { Device, View } from '../types.js';
@@ -45,7 +46,11 @@ export class Runtime implements OwningDevice, LaunchContext, Backlogged, DeviceQ
   constructor(device: Device, info: DeviceInfo) {
     this.device = device;
     this.info = info;
-    this.target = { kind: device.kind, architecture: info.architecture };
+    this.target = {
+      kind: device.kind,
+      architecture: info.architecture,
+      ...(IS_CHECKING && device.kind === 'cpu' && { isChecked: true }),
+    };
     // These claim the fields of the device's store, so every thread must make them in this order.
     this.state = new DeviceState(device.id, info.handle);
     this.transactions = new Transactions(device, this.state);

@@ -14,7 +14,10 @@ function describeType(view: View, bytes: number): string {
 export const labelOfClause = ({ name, view }: ClauseOutcome): string =>
   name === undefined ? describeType(view, view.byteLength) : quoted(name);
 
-export const labelOfArgument = (kernel: Operation, { name, parameter }: KernelArray): string =>
+export const labelOfArgument = (
+  kernel: Operation,
+  { name, parameter }: Pick<KernelArray, 'name' | 'parameter'>,
+): string =>
   name === undefined ? `${parameter} of ${shortened(kernel.name ?? '')}` : quoted(name);
 
 /**

@@ -6,6 +6,7 @@ import { blockOf, deviceAddressIn, nameOf } from '../mapping/table.js';
 import { isDivided, NOT_POOLED, placeIn, sizeClassOfBlock } from '../memory/block.js';
 import type { LoadedKernel, Slot } from '../modules/loaded-kernel.js';
 import type { Details } from '../tools/operations.js';
+import type { Pointer } from '../tools/tools.js';
 import type { Held, KernelArray } from '../types.js';
 import type { Arguments } from './arguments.js';
 import type { Bindings } from './bindings.js';
@@ -25,6 +26,27 @@ export function describeKernel(
   }
   const bound = described.filter((array) => array !== undefined);
   return { name: kernel.name, arrays: bound, globals: blocks.slice(bound.length, blockCount) };
+}
+
+/** The arrays among a kernel's `details`, and the managed views, which those leave out. */
+export function describePointers(
+  kernel: LoadedKernel,
+  { plan, viewSlots }: Arguments,
+  { arrays = [] }: Details,
+): Pointer[] {
+  const pointers = arrays.map(({ parameter, name, bytes, deviceAddress }) => ({
+    parameter,
+    name,
+    bytes,
+    address: Number(deviceAddress),
+  }));
+  for (let i = 0; i < plan.itemCount; i++) {
+    const { group, start, end, name } = plan.items[i];
+    if (group !== undefined || end === start) continue;
+    const parameter = parameterOf(kernel, viewSlots[i]);
+    pointers.push({ parameter, name, bytes: end - start, address: start });
+  }
+  return pointers;
 }
 
 const parameterOf = (kernel: LoadedKernel, slot: Slot): string =>

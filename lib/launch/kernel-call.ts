@@ -13,7 +13,7 @@ import { AFTER_RESTART, type Retry } from '../transactions/retry.js';
 import type { Device } from '../types.js';
 import { Arguments } from './arguments.js';
 import { Bindings } from './bindings.js';
-import { describeKernel } from './kernel-arrays.js';
+import { describeKernel, describePointers } from './kernel-arrays.js';
 import { Geometry } from './shape.js';
 
 /** What a launch needs of a device. */
@@ -89,7 +89,11 @@ export class KernelCall implements LaunchSpec {
     const details = isObserved()
       ? describeKernel(this.#kernel, this.#arguments, bindings)
       : undefined;
-    encoder.launch(this, bindings.blocks, details);
+    const pointers =
+      details && this.#kernel.info.isChecked
+        ? describePointers(this.#kernel, this.#arguments, details)
+        : undefined;
+    encoder.launch(this, bindings.blocks, details, pointers);
     mapper.afterKernel(this.#plan);
   }
 

@@ -7,6 +7,8 @@ export interface FunctionInfo {
   readonly handle: number;
   readonly maxThreadsPerBlock: number;
   readonly maxDynamicSharedBytes: number;
+  /** Whether its code feeds the checker. */
+  readonly isChecked: boolean;
   /**
    * This is present only for a kernel that no compiler has described, and only if the image or the
    * driver knows the layout.

@@ -1,9 +1,10 @@
 // Gathers the operations inside a transaction, for tools to hear of once the lock is let go.
+import type { Stamp } from '../commands/outcomes.js';
 import type { CommandQueue } from '../commands/queue.js';
 import type { CommandWriter } from '../commands/writer.js';
 import type { ClauseOutcome, Device, Operation } from '../types.js';
 import { currentFrame, type Details, Frame, report } from './operations.js';
-import { attachments } from './tools.js';
+import { attachments, type Pointer } from './tools.js';
 
 /** A loop that never yields polls for completions this often, or they would pile up. */
 const STAMPS_BETWEEN_POLLS = 128;
@@ -17,10 +18,11 @@ export class Observer {
   readonly #device: Device;
   readonly #writer: CommandWriter;
   #inner: Frame[] = [];
-  #stamps: { position: number; timed: Timed; isEnd: boolean }[] = [];
+  #stamps: Stamp[] = [];
   #timing: Timed[] = [];
   #clauses: ClauseOutcome[] = [];
   #kernel: Frame | undefined;
+  #isKernelChecked = false;
   #stampsSincePoll = 0;
   #dueForPoll: CommandQueue | undefined;
 
@@ -57,9 +59,11 @@ export class Observer {
     this.startTiming(frame);
   }
 
-  beginKernel(details: Details): void {
+  beginKernel(details: Details, pointers: readonly Pointer[] | undefined): void {
     const frame = (this.#kernel = this.noteInner('kernel', details));
-    for (const { hooks } of attachments) hooks.beforeKernel?.(frame.operation, this.#writer);
+    this.#isKernelChecked = pointers !== undefined;
+    for (const { hooks } of attachments)
+      hooks.beforeKernel?.(frame.operation, this.#writer, pointers);
     this.startTiming(frame);
   }
 
@@ -68,6 +72,11 @@ export class Observer {
     this.#kernel = undefined;
     this.stopTiming();
     for (const { hooks } of attachments) hooks.afterKernel?.(operation, this.#writer);
+    if (!this.#isKernelChecked) return;
+    const onDone = (): void => {
+      for (const { hooks } of attachments) hooks.checkedKernelDone?.(operation);
+    };
+    this.#stamps.push({ position: this.#writer.position, onDone });
   }
 
   /**
@@ -78,12 +87,19 @@ export class Observer {
     if (!attachments.some(({ wantsTiming }) => wantsTiming)) return;
     const timed = { frame, start: NaN };
     this.#timing.push(timed);
-    this.#stamps.push({ position: this.#writer.timestamp(), timed, isEnd: false });
+    const onDone = (time: number): void => {
+      timed.start = time;
+    };
+    this.#stamps.push({ position: this.#writer.timestamp(), onDone });
   }
 
   stopTiming(): void {
     const timed = this.#timing.pop();
-    if (timed) this.#stamps.push({ position: this.#writer.timestamp(), timed, isEnd: true });
+    if (timed === undefined) return;
+    const onDone = (time: number): void => {
+      if (timed.start <= time) timed.frame.complete({ start: timed.start, end: time });
+    };
+    this.#stamps.push({ position: this.#writer.timestamp(), onDone });
   }
 
   /** Forgets the operations of a transaction that was rolled back. */
@@ -99,13 +115,7 @@ export class Observer {
     if (this.#stamps.length === 0) return;
     this.#stampsSincePoll += this.#stamps.length;
     if (this.#stampsSincePoll >= STAMPS_BETWEEN_POLLS) this.#dueForPoll = queue;
-    for (const { position, timed, isEnd } of this.#stamps.splice(0)) {
-      const onDone = (time: number): void => {
-        if (!isEnd) timed.start = time;
-        else if (timed.start <= time) timed.frame.complete({ start: timed.start, end: time });
-      };
-      queue.expectForTool({ position, onDone });
-    }
+    for (const stamp of this.#stamps.splice(0)) queue.expectForTool(stamp);
   }
 
   /** Tells the tools of a committed transaction. No lock may be held. */

@@ -11,7 +11,8 @@ import { PACKAGE_ROOT } from '../base/package-root.js';
 export const SHARED_PROFILE_KEY = 'gpu-offload profile 1';
 
 const CHECK = process.env.OFFLOAD_CHECK ?? '';
-export const IS_CHECKING = CHECK === '1';
+export const IS_STRICT = CHECK === 'strict';
+export const IS_CHECKING = CHECK === '1' || IS_STRICT;
 
 export interface Requests {
   readonly logs: boolean;
@@ -21,8 +22,11 @@ export interface Requests {
 
 /** The package's entry calls this. It must not await, or `require` could not load the package. */
 export function attachRequestedTools(): void {
-  if (!['', '0', '1'].includes(CHECK)) {
-    warn('ERR_INVALID_ARGUMENT', 'OFFLOAD_CHECK must be 1 or 0, so nothing is being checked.');
+  if (!['', '0', '1', 'strict'].includes(CHECK)) {
+    warn(
+      'ERR_INVALID_ARGUMENT',
+      'OFFLOAD_CHECK must be 1, strict or 0, so nothing is being checked.',
+    );
   }
   const { getEnvironmentData } = process.getBuiltinModule('node:worker_threads');
   const { debuglog } = process.getBuiltinModule('node:util');

@@ -1,10 +1,15 @@
 // The tools attached to this thread.
 import { invalidArgument } from '../base/errors.js';
 import type { CommandWriter } from '../commands/writer.js';
-import type { Operation, Tool } from '../types.js';
+import type { KernelArray, Operation, Tool } from '../types.js';
 
 const CALLBACKS = ['begin', 'end', 'complete'] as const;
 export type Callback = (typeof CALLBACKS)[number];
+
+/** A pointer that a checked kernel is given. Unlike a KernelArray, it may be to managed memory. */
+export interface Pointer extends Pick<KernelArray, 'parameter' | 'name' | 'bytes'> {
+  readonly address: number;
+}
 
 /** Extra callbacks for the profiler and the checker. None of them may throw or call the runtime. */
 export interface Hooks {
@@ -12,9 +17,14 @@ export interface Hooks {
   readonly skipsLaunchClauses?: boolean;
   /** It runs under the lock, so the host bytes are still as the transfer will find them. */
   beforeTransfer?(operation: Operation): void;
-  /** These two run under the lock. Together they may encode up to HOOK_WORDS of commands. */
-  beforeKernel?(operation: Operation, writer: CommandWriter): void;
+  /**
+   * These two run under the lock. Together they may encode up to HOOK_WORDS of commands. Only a
+   * kernel whose code is checked has `pointers`.
+   */
+  beforeKernel?(operation: Operation, writer: CommandWriter, pointers?: readonly Pointer[]): void;
   afterKernel?(operation: Operation, writer: CommandWriter): void;
+  /** This comes before the program hears that the kernel is done. */
+  checkedKernelDone?(operation: Operation): void;
   /** The program may have learned, without yielding, that queued work is done. */
   waited?(): void;
   /** The program has the address of this memory, so any kernel may use it. */

@@ -18,7 +18,7 @@ import { Flag, Opcode } from '../native/layouts/commands.js';
 import { doubles, namedWords } from '../shared/heap.js';
 import type { Store } from '../shared/store.js';
 import type { Details } from '../tools/operations.js';
-import { isObserved } from '../tools/tools.js';
+import { isObserved, type Pointer } from '../tools/tools.js';
 import type { DeviceStats, View } from '../types.js';
 import type { Submission, Transactions } from './transactions.js';
 
@@ -138,10 +138,15 @@ export class CommandEncoder {
   }
 
   /** `blocks` are those of the spec's poison words. `details` are given only if a tool is attached. */
-  launch(spec: LaunchSpec, blocks: readonly number[], details: Details | undefined): void {
+  launch(
+    spec: LaunchSpec,
+    blocks: readonly number[],
+    details: Details | undefined,
+    pointers: readonly Pointer[] | undefined,
+  ): void {
     const { observer } = this.transactions;
     for (let i = 0; i < spec.blockCount; i++) this.acquire(blocks[i], Access.Shared);
-    if (details !== undefined) observer.beginKernel(details);
+    if (details !== undefined) observer.beginKernel(details, pointers);
     this.#writer.launch(spec);
     if (details !== undefined) observer.endKernel();
     for (let i = 0; i < spec.blockCount; i++) markUse(this.#store, this.#writer, blocks[i]);

@@ -5,6 +5,7 @@
 
 namespace offload::binding {
 
+void exportCheck(Napi::Object exports);
 void exportCompilers(Napi::Object exports);
 void exportDevices(Napi::Object exports);
 void exportMemory(Napi::Object exports);

@@ -65,6 +65,7 @@ Napi::Value describe(Napi::Env env, Address handle, const FunctionInfo& info,
   object.Set("handle", fromSize(env, handle));
   object.Set("maxThreadsPerBlock", info.maxThreadsPerBlock);
   object.Set("maxDynamicSharedBytes", info.maxDynamicSharedBytes);
+  object.Set("isChecked", info.isChecked);
   if (!layouts) return object;
   auto parameters = Napi::Array::New(env);
   for (const ParameterLayout& layout : *layouts) {

@@ -67,6 +67,7 @@ Kernel::Kernel(std::unique_ptr<Code> code) : code_(std::move(code)) {
   const uint32_t bound = traits.launchBound == 0 ? kMaxThreadsPerBlock : traits.launchBound;
   info_.maxThreadsPerBlock = std::min(bound, kMaxThreadsPerBlock);
   info_.maxDynamicSharedBytes = kMaxSharedBytes - traits.staticSharedBytes;
+  info_.isChecked = traits.isChecked;
 }
 
 void Kernel::check(const Launch& launch) const {

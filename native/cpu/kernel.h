@@ -14,6 +14,7 @@ class Kernel final : public Function {
   explicit Kernel(std::unique_ptr<Code> code);
 
   const FunctionInfo& info() const override { return info_; }
+  const Code& code() const { return *code_; }
   // Runs every block. Throws KernelFault, after which the device is still usable.
   void launch(const Launch& launch);
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "clock.h"
+#include "cpu/checked-launch.h"
 #include "cpu/kernel.h"
 #include "platform/streaming-copy.h"
 #include "thread-pool.h"
@@ -95,14 +97,24 @@ class CpuStream final : public Stream {
   }
 
   void launch(const Launch& launch) override {
-    static_cast<Kernel*>(launch.function)->launch(launch);
+    Kernel& kernel = *static_cast<Kernel*>(launch.function);
+    if (kernel.info().isChecked) {
+      launchChecked(kernel, launch, std::exchange(ticket_, nullptr).get());
+    } else {
+      kernel.launch(launch);
+    }
   }
+
+  void useTicket(int32_t ticket) override { ticket_ = check::tickets::find(ticket); }
 
   std::shared_ptr<Marker> mark(Timed /*timed*/, OnComplete onComplete) override {
     const double now = hostMilliseconds();
     onComplete({std::nullopt, {now, now}, std::nullopt});
     return nullptr;
   }
+
+ private:
+  std::shared_ptr<check::Ticket> ticket_;
 };
 
 }  // namespace

@@ -105,6 +105,7 @@ enum class Opcode : int32_t {
   Fill = 6,
   Launch = 7,
   PeerCopy = 8,
+  Ticket = 9,
 };
 
 struct PeerCopy {
@@ -118,6 +119,15 @@ struct PeerCopy {
 };
 
 constexpr int32_t kRelayBytes = 4;
+
+struct Ticket {
+  template <class T>
+  static constexpr bool matches() {
+    static_assert(offsetof(T, id) == 8, "Ticket.Id has moved");
+    static_assert(sizeof(T) == 16, "Ticket has changed size");
+    return true;
+  }
+};
 
 struct Transfer {
   template <class T>

@@ -80,6 +80,11 @@ struct LaunchCommand : Command {
   heap::Index offsets;
 };
 
+struct TicketCommand : Command {
+  int32_t id;
+  int32_t padding;
+};
+
 struct OffsetTable {
   const uint32_t* offsets() const { return reinterpret_cast<const uint32_t*>(this + 1); }
 
@@ -94,6 +99,7 @@ static_assert(layouts::PeerCopy::matches<PeerCopyCommand>());
 static_assert(layouts::Fill::matches<FillCommand>());
 static_assert(layouts::LaunchGeometry::matches<LaunchGeometry>());
 static_assert(layouts::Launch::matches<LaunchCommand>());
+static_assert(layouts::Ticket::matches<TicketCommand>());
 static_assert(layouts::OffsetTable::matches<OffsetTable>());
 
 }  // namespace offload

@@ -126,6 +126,9 @@ failures::Id execute(const Command& command, Stream& stream, HostAccess& access)
       return fill(command.as<FillCommand>(), stream);
     case Opcode::Launch:
       return launch(command.as<LaunchCommand>(), stream);
+    case Opcode::Ticket:
+      stream.useTicket(command.as<TicketCommand>().id);
+      return 0;
     default:
       return 0;
   }

@@ -74,5 +74,5 @@ test('a mapping left at exit is reported, with its name as text', async () => {
 
 test('a value other than 1 or 0 is warned of', async () => {
   const { stderr } = await runCode("import 'gpu-offload';", { OFFLOAD_CHECK: 'yes' });
-  expect(stderr).toContain('OFFLOAD_CHECK must be 1 or 0');
+  expect(stderr).toContain('OFFLOAD_CHECK must be 1, strict or 0');
 });

@@ -31,16 +31,18 @@ export const cpuCompiler = (target: Target): Compiler => new EngineChoice(target
 class EngineChoice implements Compiler {
   readonly #cxx: Compiler;
   readonly #ptx: PtxCompiler;
+  readonly #mode: string;
 
   constructor(target: Target) {
     this.#cxx = withErrorRecovery(cxxCompiler(target), target);
     this.#ptx = new PtxCompiler(target);
+    this.#mode = target.isChecked ? 'checked ' : '';
   }
 
   /** The PTX engine's identity covers all that the other's does. */
   get identity(): string {
     const engine = requiredEngine();
-    return `${engine ?? 'either'} ${(engine === 'cxx' ? this.#cxx : this.#ptx).identity}`;
+    return `${this.#mode}${engine ?? 'either'} ${(engine === 'cxx' ? this.#cxx : this.#ptx).identity}`;
   }
 
   *compile(source: Source, instances: readonly string[]): Steps<Compiled> {

@@ -11,6 +11,7 @@ export const enum Opcode {
   Fill,
   Launch,
   PeerCopy,
+  Ticket,
 }
 
 export const OPCODE_MASK = 0xff;
@@ -108,6 +109,12 @@ export const enum Launch {
   /** The heap index of the kernel's OffsetTable, or zero if it has none. */
   Offsets,
   Words = 14,
+}
+
+/** Comes before the launch of a checked kernel. See lib/native/check.ts. */
+export const enum Ticket {
+  Id = 2,
+  Words = 4,
 }
 
 /** The grid and the block each have three words: x, y and z. */

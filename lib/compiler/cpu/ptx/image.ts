@@ -89,7 +89,7 @@ function joinManifests(
 
 /** For PTX that a user registered. The result is cached on disk. */
 export function translateImage(ptx: PtxImage, target: Target, label: string): Steps<Image> {
-  const identity = [toolchainIdentity(target.architecture), translatorSettings()];
+  const identity = [toolchainIdentity(target.architecture), translatorSettings(), target.isChecked];
   return compileOrReuse([identity, label, digest(ptx.text), ptx.manifest], function* () {
     const backend = yield* whileTranslatorStarts(backendFor(target, []));
     return { ...(yield* imageFromPtx(ptx, backend, { label })), dependencies: [] };
