@@ -15,7 +15,15 @@ namespace offload_abi::check {
 constexpr char kMarker[] = "offload_is_checked";
 
 // Relaxed, acquiring and releasing loads and stores count as volatile.
-enum class Kind : unsigned char { Read, Write, VolatileRead, VolatileWrite, Atomic };
+enum class Kind : unsigned char {
+  Read,
+  Write,
+  VolatileRead,
+  VolatileWrite,
+  Atomic,
+  Exchange,        // an atomic that may be the first thing to write there
+  CompareAndSwap,  // an atomic whose expected value may come from a plain read
+};
 
 // One instruction's use of shared or global memory. The addresses are the host's.
 struct Access {
