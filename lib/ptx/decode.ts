@@ -57,7 +57,9 @@ function decodeFunction(builder: FunctionBuilder): DecodedFunction {
 
   for (const statement of syntax.body ?? []) {
     if (statement.kind === 'instruction') {
-      builder.place = statement.place ?? `line ${statement.line} of the PTX`;
+      builder.statement = statement;
+      builder.place =
+        statement.ownLines?.[0] ?? statement.place ?? `line ${statement.line} of the PTX`;
       decodeGuarded(statement, builder);
     } else {
       const labelled = builder.blockAt(statement);
@@ -65,6 +67,7 @@ function decodeFunction(builder: FunctionBuilder): DecodedFunction {
       builder.block = labelled;
     }
   }
+  builder.statement = undefined;
   builder.end({ kind: 'return' });
 
   const blocks = [...reachable([entry], (block) => block.successors)];

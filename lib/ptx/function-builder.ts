@@ -18,7 +18,13 @@ import {
   type Width,
   widthOf,
 } from './ir.js';
-import type { DeclaredRegister, FunctionSyntax, Label, Variable } from './syntax/tree.js';
+import type {
+  DeclaredRegister,
+  FunctionSyntax,
+  InstructionSyntax,
+  Label,
+  Variable,
+} from './syntax/tree.js';
 
 /** The local memory that a GPU allows each thread. */
 export const STACK_BYTES = 512 << 10;
@@ -50,6 +56,8 @@ export class BlockBuilder {
   block: Block;
   /** The place of the instructions that are added from now on. */
   place = '';
+  /** What they are decoded from. */
+  statement: InstructionSyntax | undefined;
 
   constructor(block: Block) {
     this.block = block;
@@ -57,7 +65,8 @@ export class BlockBuilder {
 
   emit(operation: Operation, results: Register[], operands: Operand[], members?: Operand): void {
     if (operation.kind === 'compute') checkWidths(operation, results, operands);
-    this.block.instructions.push({ operation, results, operands, members, place: this.place });
+    const { place, statement: syntax } = this;
+    this.block.instructions.push({ operation, results, operands, members, place, syntax });
   }
 
   compute(operation: Compute, ...operands: Operand[]): Register {

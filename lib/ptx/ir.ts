@@ -1,6 +1,6 @@
 // The intermediate representation: basic blocks of simple instructions on virtual registers. It
 // describes one thread. A register may be assigned more than once, as in PTX.
-import type { FunctionSyntax, Variable } from './syntax/tree.js';
+import type { FunctionSyntax, InstructionSyntax, Variable } from './syntax/tree.js';
 
 /**
  * How an operation sees a value. A narrow integer lives in the low bits of a 32-bit register, and
@@ -16,7 +16,7 @@ export const widthOf = (type: Type): Width => (type === 'pred' ? 1 : type.endsWi
 
 export interface Register {
   readonly kind: 'register';
-  /** This is only for dumps. Two registers may have the same name. */
+  /** As the PTX has it. Two registers may have the same name. */
   readonly name: string;
   readonly width: Width;
 }
@@ -175,6 +175,25 @@ export interface Slot {
   readonly bytes: number;
 }
 
+/** Where an array lies in its function's frame, or in the shared window. Its name may be empty. */
+export interface NamedArray extends Slot {
+  readonly name: string;
+}
+
+/**
+ * Tells the checker of the load or the store that follows. The operands are its address, and then the
+ * frame if there is an array, or else the elements of a store.
+ */
+export interface Check extends Pick<Access, 'offset' | 'bytes'> {
+  readonly kind: 'check';
+  readonly use: `${'' | 'Volatile'}${'Read' | 'Write'}`;
+  readonly space: Access['space'] | 'global';
+  /** The number of elements. */
+  readonly count: number;
+  /** The local array that the address comes from. */
+  readonly array?: NamedArray;
+}
+
 export type Operation =
   | Compute
   | Access
@@ -182,6 +201,7 @@ export type Operation =
   | Routine
   | Shuffle
   | Call
+  | Check
   /** Gives the mask of the lanes that are here, and whose operand is true. */
   | { readonly kind: 'ballot' }
   /** Only waits for the members. */
@@ -197,6 +217,8 @@ export interface Instruction {
   readonly members?: Operand;
   /** Where a fault here is reported. */
   readonly place: string;
+  /** What it was decoded from, if anything. */
+  readonly syntax?: InstructionSyntax;
 }
 
 export interface Barrier {

@@ -1,6 +1,6 @@
 // One kernel on its way through the passes. Each field says which pass fills it in.
 import type { DecodedModule } from './decode.js';
-import type { Block } from './ir.js';
+import type { Block, NamedArray } from './ir.js';
 import type { Liveness } from './liveness.js';
 import type { FunctionSyntax } from './syntax/tree.js';
 import type { TranslationRequest } from './translation.js';
@@ -27,6 +27,8 @@ export class Kernel {
   staticSharedBytes = 0;
   hasShared = false;
   hasDynamicShared = false;
+  /** place-shared: the static variables, in order of address. */
+  sharedArrays: NamedArray[] = [];
   /** order-blocks */
   loops: Loop[] = [];
   liveness: Liveness = new Map();

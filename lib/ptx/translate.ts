@@ -1,5 +1,6 @@
 // The translator: PTX in, C++ out. docs/compiler.md describes it.
 import { OffloadError } from '../base/errors.js';
+import { instrument } from './check/instrument.js';
 import { type DecodedModule, decodeModule } from './decode.js';
 import { writeKernel } from './emit/kernel.js';
 import { ModuleText } from './emit/module-text.js';
@@ -42,17 +43,19 @@ export function translate(request: TranslationRequest): Translation {
     }
   });
   return {
-    text: [...text.head(module, request.vectorBytes), ...code, ''].join('\n'),
+    text: [...text.head(module, request), ...code, ''].join('\n'),
     kernels,
     variables: text.variables,
     dump: dump.join('\n\n'),
   };
 }
 
-function read({ ptx, label }: TranslationRequest): [ModuleSyntax, DecodedModule] {
+function read({ ptx, label, isChecked }: TranslationRequest): [ModuleSyntax, DecodedModule] {
   try {
-    const syntax = parse(ptx);
-    return [syntax, decodeModule(syntax)];
+    const syntax = parse(ptx, isChecked);
+    const module = decodeModule(syntax);
+    if (isChecked) module.functions.forEach(instrument);
+    return [syntax, module];
   } catch (error) {
     if (!(error instanceof InvalidPtx)) throw error;
     throw new OffloadError(

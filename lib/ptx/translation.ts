@@ -11,6 +11,8 @@ export interface TranslationRequest {
   readonly vectorBytes: 16 | 32 | 64;
   /** Leaves out the fast code, so that tests can compare it with the interpreter. */
   readonly onlyInterpreted?: boolean;
+  /** The code must feed the checker. */
+  readonly isChecked?: boolean;
   /** The passes after which to print each kernel. 'all' stands for every one. */
   readonly dumps?: readonly string[];
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "check/launch-check.h"
 #include "cpu/faults.h"
 #include "cpu/print.h"
 #include "cpu/ptx-memory.h"
@@ -20,6 +21,8 @@ using offload_abi::Word;
 using platform::Trap;
 
 static_assert(ptx::kStaticShared + kMaxSharedBytes <= ptx::kSharedWindow);
+static_assert(ptx::kCheckedStaticEnd + kMaxSharedBytes <= ptx::kSharedWindow);
+static_assert(ptx::kCheckedMargin <= platform::GuardedPages::kGuardBytes);
 
 class PtxRun;
 
@@ -71,7 +74,23 @@ class PtxRun : ptx::Work {
     throw failure(culprit.lane, describeAddress(culprit.address));
   }
 
+  void executeChecked(check::LaunchCheck& check, uint64_t first, uint64_t count) {
+    const auto window = reinterpret_cast<uintptr_t>(shared);
+    const check::DynamicShared dynamic{window + ptx::kCheckedStaticEnd,
+                                       window + ptx::kSharedWindow + ptx::kCheckedMargin,
+                                       window + dynamicShared, dynamicSharedBytes};
+    const auto runBlock = [this](offload_abi::check::Checker& own, uint64_t number) {
+      checker = &own;
+      if (!isAbandoned()) execute(number, 1);
+    };
+    check.runBlocks(first, count, dynamic, runBlock);
+  }
+
  private:
+  bool isAbandoned() const {
+    return abandoned_ != nullptr && abandoned_->load(std::memory_order_relaxed);
+  }
+
   static PtxRun& of(Work* work) { return *static_cast<PtxRun*>(work); }
 
   [[noreturn]] static void fail(Work* work, const ptx::Fault* fault) {
@@ -84,10 +103,7 @@ class PtxRun : ptx::Work {
   }
 
   static void stopIfAbandoned(Work* work) {
-    const std::atomic<bool>* abandoned = of(work).abandoned_;
-    if (abandoned != nullptr && abandoned->load(std::memory_order_relaxed)) {
-      platform::leaveTrapping();
-    }
+    if (of(work).isAbandoned()) platform::leaveTrapping();
   }
 
   static void* takeScratch(Work* work, Word bytes) {
@@ -174,7 +190,12 @@ class PtxCode final : public Code {
 
   void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
                  const std::atomic<bool>* abandoned) const override {
-    PtxRun(kernel_, launch, abandoned).execute(first, count);
+    PtxRun run(kernel_, launch, abandoned);
+    if (launch.check != nullptr) {
+      run.executeChecked(*launch.check, first, count);
+    } else {
+      run.execute(first, count);
+    }
   }
 
   std::string placeOfSite(uint32_t site) const override { return kernel_.sites[site].place; }

@@ -67,6 +67,9 @@ class Turns {
     later_ |= 1ull << region;
   }
 
+  // Whether `next` will let the gangs through a barrier.
+  bool endsPhase() const { return now_ == 0 && later_ != 0; }
+
   // Returns 0 once all have exited. A new phase makes the votes so far the tally.
   u32 next(u32& votes, u32& tally) {
     if (now_ == 0) {

@@ -7,8 +7,9 @@
 #include "steps.h"
 #include "warp.h"
 
-#define OFFLOAD_EACH_BIT(bit, mask) \
-  for (u32 rest_ = (mask), bit; rest_ && (bit = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+#ifdef OFFLOAD_CHECKED
+#include "checks.h"
+#endif
 
 namespace interpreter {
 
@@ -212,6 +213,9 @@ class Block {
     Barrier& barrier = barriers_[id];
     barrier.expected = step[3] == kAbsent ? 0 : warp.slot(step[3])[first];
     if (step[4] != kAbsent) barrier.votes += __builtin_popcount(*warp.slot(step[4]) & lanes);
+#ifdef OFFLOAD_CHECKED
+    if (id == 0 && barrier.expected == 0) checks::arrive(work_, step[1], lanes);
+#endif
     warp.put(step - program_.steps, lanes);
     barriersUsed_ |= 1u << id;
     warp.blocked |= lanes;
@@ -235,6 +239,9 @@ class Block {
       if (waits) {
         barrier.waiting |= bitOf(warp);
       } else {
+#ifdef OFFLOAD_CHECKED
+        work_->checker->release(work_->checker, 32 * (&warp - warps_), warp.threads, id);
+#endif
         release(warp, id);
       }
     }
@@ -242,12 +249,32 @@ class Block {
     const bool hasEveryone =
         barrier.waiting == alive_ && (barrier.expected == 0 || alive_ != everyWarp());
     if (!hasEveryone && (barrier.expected == 0 || barrier.arrivals < barrier.expected)) return;
+#ifdef OFFLOAD_CHECKED
+    tellOfPassing(barrier, id);
+#endif
     OFFLOAD_EACH_BIT(number, barrier.waiting) {
       fill(warps_[number], {kTally, 32, barrier.votes});
       release(warps_[number], id);
     }
     barrier = {};
   }
+
+#ifdef OFFLOAD_CHECKED
+  // A barrier that has waited for every warp to arrive or exit is as good as __syncthreads.
+  void tellOfPassing(const Barrier& barrier, u32 id) const {
+    if (barrier.waiting == 0) return;
+    if (barrier.expected == 0 || barrier.arrivals < barrier.expected) {
+      return checks::passBarrier(work_);
+    }
+    const decltype(work_->checker->release) hooks[] = {work_->checker->release,
+                                                       work_->checker->acquire};
+    for (const auto hook : hooks) {
+      OFFLOAD_EACH_BIT(number, barrier.waiting) {
+        hook(work_->checker, 32 * number, warps_[number].threads, id);
+      }
+    }
+  }
+#endif
 
   void release(Warp& warp, u32 id) {
     for (u32 lanes = warp.alive; lanes != 0;) {

@@ -54,10 +54,19 @@ struct Blocks {
   u32 count = 0;
 };
 
+// Checked code leaves room for overruns of local arrays. lib/ptx/passes/expand-calls.ts adds the
+// second.
+#ifdef OFFLOAD_CHECKED
+constexpr u64 kSlackRoundLocal = 256 << 10, kSlackAfterThread = 256;
+#else
+constexpr u64 kSlackRoundLocal = 0;
+#endif
+
 // Gets `bytes` for the caller, followed by the local memory of every thread.
 OFFLOAD_INLINE char* takeScratch(Work* work, u64 bytes, u64 localBytes) {
-  const u64 own = (bytes + 255) & ~255ull;
-  char* const scratch = static_cast<char*>(work->host->scratch(work, own + localBytes));
+  const u64 own = ((bytes + 255) & ~255ull) + kSlackRoundLocal;
+  const u64 total = own + localBytes + kSlackRoundLocal;
+  char* const scratch = static_cast<char*>(work->host->scratch(work, total));
   work->local = scratch + own;
   work->localBytes = localBytes;
   return scratch;

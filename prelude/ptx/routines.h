@@ -20,6 +20,9 @@ union alignas(64) Lanes {
   u64 wide[32];
 };
 
+#define OFFLOAD_EACH_BIT(bit, mask) \
+  for (u32 rest_ = (mask), bit; rest_ && (bit = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+
 // Declares `lane`, and gives it each lane of the mask in turn. A fault is blamed on that lane.
 #define OFFLOAD_EACH_LANE(work, lane, mask)                                       \
   for (u32 rest_ = (mask), lane;                                                  \

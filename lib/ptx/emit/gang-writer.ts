@@ -38,7 +38,9 @@ export abstract class GangWriter {
   abstract nameOf(operand: Operand): string;
   abstract partOf(operand: Operand, index: number): string;
   abstract mustBlend(register: Register): boolean;
-  abstract offsetOf(access: Access): string;
+  abstract offsetOf(access: Pick<Access, 'offset'>): string;
+  /** The number by which the checker knows the instruction's place. */
+  abstract siteOf(instruction: Pick<Instruction, 'place'>): string;
   /** Records where a fault would come from. `address` is lane 0's, for a numeric stride. */
   abstract blame(instruction: Instruction, stride: Stride, address?: string): void;
   /** Whether idle lanes may touch the memory too, as they may in the gaps round static variables. */

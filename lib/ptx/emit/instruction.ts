@@ -2,6 +2,7 @@
 import { UNIFORM } from '../affine.js';
 import type { Instruction } from '../ir.js';
 import { writeAccess } from './access.js';
+import { writeCheck } from './checks.js';
 import { writeCompute } from './compute.js';
 import type { GangWriter } from './gang-writer.js';
 import { writeShuffle } from './warp.js';
@@ -16,6 +17,9 @@ export function writeInstruction(writer: GangWriter, instruction: Instruction): 
     case 'load':
     case 'store':
       writeAccess(writer, instruction, operation);
+      return;
+    case 'check':
+      writeCheck(writer, instruction, operation);
       return;
     case 'shuffle':
       writeShuffle(writer, instruction, operation);

@@ -25,6 +25,7 @@ class HandlerWriter extends GangWriter {
   mustBlend = (): boolean => true;
   isPadded = (): boolean => false;
   offsetOf = (): string => '(s32)step[2]';
+  siteOf = (): string => 'step[1]';
 
   nameOf(operand: Operand): string {
     return `(*(u32*)s${this.slots.indexOf(operand)})`;
@@ -102,7 +103,7 @@ class TableWriter {
     const widths = [results, operands].map((list) => list.map(({ width }) => width));
     const key = JSON.stringify([{ ...operation, offset: 0 }, widths]);
     const handler = obtain(this.#handlers, key, () => this.#handlerFor(instruction));
-    return [handler, site, isAccess ? operation.offset >>> 0 : 0, ...slots];
+    return [handler, site, 'offset' in operation ? operation.offset >>> 0 : 0, ...slots];
   }
 
   #handlerFor(instruction: Instruction): string {

@@ -3,6 +3,7 @@ import { lookUp } from '../graph.js';
 import type { Kernel } from '../kernel.js';
 import { TOO_LARGE } from '../passes/plan-vectors.js';
 import type { TranslatedKernel } from '../translation.js';
+import { declareShared } from './checks.js';
 import { writeInterpreted } from './interpreted.js';
 import { type ModuleText, Sites } from './module-text.js';
 import { quote } from './text.js';
@@ -10,6 +11,8 @@ import { writeVectorised } from './vectorised.js';
 
 /** The compile budget, in characters of vector code. g++ takes about four seconds over this many. */
 const BUDGET = 600_000;
+/** Checks make the same kernel this much longer, at most. */
+const CHECKED_GROWTH = 2;
 
 type Path = NonNullable<TranslatedKernel['path']>;
 
@@ -20,9 +23,11 @@ function writeCode(
   module: ModuleText,
   sites: Sites,
 ): [string[], Path] {
+  const { isChecked } = kernel.request;
+  const budget = isChecked ? CHECKED_GROWTH * BUDGET : BUDGET;
   const versions = kernel.plans.flatMap((plan) => {
     const name = `gangsOf${plan.lanes}_${symbol}`;
-    const code = writeVectorised(name, kernel, plan, module, sites, BUDGET);
+    const code = writeVectorised(name, kernel, plan, module, sites, budget);
     const condition = plan.isWhole ? `if (work->block.x % ${plan.lanes} == 0) ` : '';
     return code ? { code, call: `${condition}return ${name}(work);` } : [];
   });
@@ -36,7 +41,8 @@ function writeCode(
     const name = `interpreted_${symbol}`;
     versions.push({ code: writeInterpreted(name, kernel, module, sites), call: `${name}(work);` });
   }
-  const run = `static void run_${symbol}(Work* work) { ${versions.map(({ call }) => call).join(' ')} }`;
+  const calls = versions.map(({ call }) => call).join(' ');
+  const run = `static void run_${symbol}(Work* work) { ${isChecked ? declareShared(kernel) : ''}${calls} }`;
   return [[...versions.flatMap(({ code }) => code), run], path];
 }
 

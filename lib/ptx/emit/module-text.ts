@@ -5,7 +5,7 @@ import { lookUp, obtain } from '../graph.js';
 import type { Operand, SpecialName } from '../ir.js';
 import type { Kernel } from '../kernel.js';
 import type { Relocation, Variable } from '../syntax/tree.js';
-import type { Translation } from '../translation.js';
+import type { Translation, TranslationRequest } from '../translation.js';
 import { literal, quote } from './text.js';
 
 /** The specials that are the same throughout a launch. */
@@ -20,6 +20,12 @@ const IN_LAUNCH: Partial<Record<SpecialName, string>> = {
   arguments: 'launch.arguments',
   dynamicSharedBytes: 'launch.dynamicSharedBytes',
 };
+
+const CHECKED = [
+  '#define OFFLOAD_CHECKED',
+  '#include "checks.h"',
+  'OFFLOAD_EXPORT const char offload_is_checked = 1;',
+];
 
 export class ModuleText {
   readonly headers = new Set(['launch.h', 'memory.h']);
@@ -70,9 +76,10 @@ export class ModuleText {
   }
 
   /** All that goes before the kernels. */
-  head(module: DecodedModule, vectorBytes: number): string[] {
+  head(module: DecodedModule, { vectorBytes, isChecked }: TranslationRequest): string[] {
     return [
       `#define OFFLOAD_VECTOR_BYTES ${vectorBytes}`,
+      ...(isChecked ? CHECKED : []),
       ...Array.from(this.headers, (header) => `#include "${header}"`),
       ...this.#defineVariables(),
       ...this.#link(module),

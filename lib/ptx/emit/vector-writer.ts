@@ -91,8 +91,12 @@ export class VectorWriter extends GangWriter {
     return this.plan.inGang.mustBlend(this.#block, register);
   }
 
-  offsetOf({ offset }: Access): string {
+  offsetOf({ offset }: Pick<Access, 'offset'>): string {
     return String(offset);
+  }
+
+  siteOf({ place }: Pick<Instruction, 'place'>): string {
+    return String(this.sites.indexOf(place, 'kFirstLane'));
   }
 
   isPadded({ space }: Access): boolean {

@@ -63,10 +63,18 @@ class KernelWriter {
       ...writer.lines,
       ...(this.#stopTogether
         ? []
-        : ['choose:', this.#goToRegion(this.#regions, 'turns.next(votes, tally)')]),
+        : [
+            `choose:${this.#passBarrierIf('turns.endsPhase()')}`,
+            this.#goToRegion(this.#regions, 'turns.next(votes, tally)'),
+          ]),
       '}',
       '}',
     ];
+  }
+
+  #passBarrierIf(condition: string): string {
+    const { isChecked } = this.#writer.kernel.request;
+    return isChecked ? ` if (${condition}) checks::passBarrier(work);` : '';
   }
 
   #goToRegion(regions: readonly Region[], index: string): string {
@@ -147,7 +155,10 @@ class KernelWriter {
     const stop = after?.terminator;
     if (stop?.kind === 'barrier' && stop.vote) writer.write('work->host->stopIfAbandoned(work);');
     if (!this.#stopTogether) writer.write('goto choose;');
-    else writer.write(`tally = votes; votes = 0; ${this.#goToRegion(following, 'next')} continue;`);
+    else
+      writer.write(
+        `tally = votes; votes = 0;${this.#passBarrierIf('next')} ${this.#goToRegion(following, 'next')} continue;`,
+      );
     writer.write('}');
   }
 
@@ -179,6 +190,9 @@ class KernelWriter {
     const isBarrier = terminator.kind === 'barrier';
     if (isBarrier && terminator.vote) {
       writer.write(`votes += __builtin_popcount(${writer.nameOf(terminator.vote)} & m);`);
+    }
+    if (isBarrier && !this.#stopTogether && writer.kernel.request.isChecked) {
+      writer.write(`checks::arrive(work, ${writer.siteOf(terminator)}, m);`);
     }
     if (!this.#allStay) writer.write('gang->stopped = m;');
     const stop = `turns.${isBarrier ? 'arrive' : 'pause'}(gang, ${following.index})`;

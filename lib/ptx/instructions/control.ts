@@ -31,7 +31,9 @@ const fault = (reason: string) => (s: Statement) => {
 function arrive(s: Statement, first: number, end: number, waits: boolean, vote?: Operand): void {
   const id = s.source(first, 'u32');
   const count = end > first + 1 || !waits ? s.source(first + 1, 'u32') : undefined;
-  s.builder.continueAfter({ kind: 'barrier', id, count, vote, waits, place: s.builder.place });
+  // To the checker, a barrier that two calls lead to is two barriers.
+  const place = s.syntax.ownLines?.join(', inlined at ') ?? s.builder.place;
+  s.builder.continueAfter({ kind: 'barrier', id, count, vote, waits, place });
 }
 
 /** All three reductions count votes: `and` holds if no thread voted against. */

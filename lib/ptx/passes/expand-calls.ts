@@ -27,6 +27,8 @@ import { type Liveness, Uses } from '../liveness.js';
 const COPYING_BUDGET = 3000;
 /** A saved register takes this much of the stack. */
 const WORD = 8;
+/** kSlackAfterThread of prelude/ptx/launch.h. */
+const CHECKED_SLACK = 256;
 
 /** A copy of a function, with registers of its own. */
 interface Instance {
@@ -47,6 +49,7 @@ const sizeOf = ({ blocks }: DecodedFunction): number =>
 export function expandCalls(kernel: Kernel): void {
   const graph = new CallGraph(kernel.module, kernel.syntax);
   kernel.localBytes = graph.localBytes();
+  if (kernel.request.isChecked && kernel.localBytes > 0) kernel.localBytes += CHECKED_SLACK;
   kernel.blocks = [...reachable([new Expansion(graph).run()], (block) => block.successors)];
 }
 

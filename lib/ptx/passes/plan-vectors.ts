@@ -63,7 +63,10 @@ function costOfAccesses(instructions: readonly Instruction[], inGang: Uniformity
 }
 
 export function planVectors(kernel: Kernel): void {
-  const instructions = kernel.blocks.flatMap((block) => block.instructions);
+  // Checked code should take the path that it takes unchecked.
+  const instructions = kernel.blocks
+    .flatMap((block) => block.instructions)
+    .filter(({ operation }) => operation.kind !== 'check');
   kernel.reason = obstacleIn(kernel, instructions.length) ?? '';
   if (kernel.reason) return;
   const inBlock = new Uniformity(kernel, 'block');

@@ -1,6 +1,7 @@
 // The directives that tie PTX to its source: `.file`, `.loc` and `.section`.
 import type { Tokens } from './lexer.js';
 import { readCount } from './literals.js';
+import { findOwnLines, type InlinedLine } from './own-lines.js';
 import type { Draft } from './scope.js';
 import type { InstructionSyntax } from './tree.js';
 
@@ -15,6 +16,7 @@ interface Location {
   readonly position: Position;
   /** The outermost call that it is inlined in. */
   readonly call?: Position;
+  readonly inlined?: InlinedLine;
 }
 
 function readPosition(tokens: Tokens): Position {
@@ -32,22 +34,6 @@ function skipDebugValue(tokens: Tokens): void {
   } while (tokens.accept('+') || tokens.accept('-'));
 }
 
-/** Skips what follows `.section`. */
-export function skipSection(tokens: Tokens): void {
-  tokens.expectKind('dotted', 'the name of a section');
-  tokens.expect('{');
-  while (!tokens.accept('}')) {
-    if (['.b8', '.b16', '.b32', '.b64'].some((type) => tokens.accept(type))) {
-      tokens.list(() => {
-        skipDebugValue(tokens);
-      });
-    } else {
-      tokens.expectKind('name', 'debugging data');
-      tokens.expect(':');
-    }
-  }
-}
-
 /** The last part of a quoted path. Compilers write the bytes outside ASCII in octal. */
 function fileName(quoted: string): string {
   const bytes = Buffer.from(quoted.slice(1, -1))
@@ -59,6 +45,9 @@ function fileName(quoted: string): string {
   return path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1).slice(0, 255);
 }
 
+/** Enough of a symbol to show its namespace. */
+const MOST_OF_SYMBOL = 400;
+
 /** Gives instructions their places in the source. That waits for the end, as `.file` may. */
 export class Places {
   readonly #files = new Map<number, string>();
@@ -66,6 +55,34 @@ export class Places {
   readonly #calls = new Map<string, Position | undefined>();
   readonly #placed: [Draft<InstructionSyntax>, Location][] = [];
   #current: Location | undefined;
+  /** The rest is kept only for the user's own lines. */
+  readonly #wantsOwnLines: boolean;
+  readonly #lines: InlinedLine[] = [];
+  readonly #lastLines = new Map<string, InlinedLine>();
+  readonly #symbols = new Map<string, string>();
+
+  constructor(wantsOwnLines: boolean) {
+    this.#wantsOwnLines = wantsOwnLines;
+  }
+
+  /** Reads what follows `.section`. Only the symbols of inlined functions are of use. */
+  readSection(tokens: Tokens): void {
+    const { text } = tokens.expectKind('dotted', 'the name of a section');
+    const hasSymbols = this.#wantsOwnLines && text === '.debug_str';
+    let label = '';
+    tokens.expect('{');
+    while (!tokens.accept('}')) {
+      if (['.b8', '.b16', '.b32', '.b64'].some((type) => tokens.accept(type))) {
+        tokens.list(() => {
+          if (hasSymbols) this.#extendSymbol(label, Number(tokens.next.text));
+          skipDebugValue(tokens);
+        });
+      } else {
+        label = tokens.expectKind('name', 'debugging data').text;
+        tokens.expect(':');
+      }
+    }
+  }
 
   /** Reads what follows `.file`. */
   readFile(tokens: Tokens): void {
@@ -79,17 +96,21 @@ export class Places {
   readLocation(tokens: Tokens): void {
     const position = readPosition(tokens);
     let call: Position | undefined;
+    let inlining: Pick<InlinedLine, 'label' | 'caller'> = {};
     if (tokens.accept(',')) {
       tokens.expect('function_name');
+      const label = tokens.next.text;
       skipDebugValue(tokens);
       tokens.expect(',');
       tokens.expect('inlined_at');
       const caller = readPosition(tokens);
       call = this.#calls.get(caller.key) ?? (caller.line > 0 ? caller : undefined);
+      inlining = { label, caller: this.#lastLines.get(caller.key) ?? this.#addLine(caller) };
     }
     this.#calls.set(position.key, call);
+    const inlined = this.#addLine(position, inlining);
     // Line 0 marks code that comes from several lines.
-    if (position.line > 0) this.#current = { position, call };
+    if (position.line > 0) this.#current = { position, call, inlined };
     if (tokens.accept('.loc_intermediate')) readPosition(tokens);
   }
 
@@ -103,11 +124,27 @@ export class Places {
   }
 
   finish(): void {
-    for (const [instruction, { position, call }] of this.#placed) {
+    const ownLines = findOwnLines(this.#lines, this.#files, this.#symbols);
+    for (const [instruction, { position, call, inlined }] of this.#placed) {
       const [inner, outer] = [this.#describe(position), call && this.#describe(call)];
       const place = inner && outer ? `${inner}, inlined at ${outer}` : (inner ?? outer);
       if (place) instruction.place = place;
+      const own = inlined && ownLines.get(inlined);
+      if (own?.length) instruction.ownLines = own;
     }
+  }
+
+  #addLine(position: Position, inlining: Partial<InlinedLine> = {}): InlinedLine | undefined {
+    if (!this.#wantsOwnLines) return undefined;
+    const line = { ...position, ...inlining };
+    this.#lines.push(line);
+    this.#lastLines.set(position.key, line);
+    return line;
+  }
+
+  #extendSymbol(label: string, code: number): void {
+    const start = this.#symbols.get(label) ?? '';
+    if (start.length < MOST_OF_SYMBOL) this.#symbols.set(label, start + String.fromCharCode(code));
   }
 
   #describe({ file, line }: Position): string | undefined {

@@ -1,7 +1,7 @@
 // Reads a PTX module. It checks the syntax and resolves names, and leaves opcodes to the decoders.
 import { InvalidPtx } from '../errors.js';
 import { misplacedDirective, readBody, resolveAs } from './body.js';
-import { Places, skipSection } from './debugging.js';
+import { Places } from './debugging.js';
 import { readDeclaration, seesDeclaration } from './declarations.js';
 import { quote, type Token, Tokens } from './lexer.js';
 import { readCount } from './literals.js';
@@ -47,14 +47,15 @@ function checkAgreement(name: Token, a: FunctionSyntax, b: FunctionSyntax): void
 }
 
 class ModuleReader {
-  readonly places = new Places();
+  readonly places: Places;
   readonly variables: Variable[] = [];
   readonly #functions: FunctionSyntax[] = [];
   readonly #aliases = new Map<FunctionSyntax, { name: Token; target: FunctionSyntax }>();
   readonly #scope = new Scope();
   readonly #tokens: Tokens;
 
-  constructor(text: string) {
+  constructor(text: string, wantsOwnLines: boolean) {
+    this.places = new Places(wantsOwnLines);
     this.#tokens = new Tokens(text);
   }
 
@@ -69,7 +70,7 @@ class ModuleReader {
   #readStatement(): void {
     const tokens = this.#tokens;
     if (tokens.accept('.file')) this.places.readFile(tokens);
-    else if (tokens.accept('.section')) skipSection(tokens);
+    else if (tokens.accept('.section')) this.places.readSection(tokens);
     else if (tokens.accept('.pragma')) skipPragma(tokens);
     else if (tokens.accept('.alias')) this.#readAlias();
     else this.#readDefinition();
@@ -137,4 +138,5 @@ class ModuleReader {
 }
 
 /** Throws InvalidPtx if the text is not PTX. */
-export const parse = (text: string): ModuleSyntax => new ModuleReader(text).read();
+export const parse = (text: string, wantsOwnLines = false): ModuleSyntax =>
+  new ModuleReader(text, wantsOwnLines).read();

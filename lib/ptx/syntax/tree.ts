@@ -78,6 +78,8 @@ export interface InstructionSyntax {
   readonly line: number;
   /** From the last `.loc`: 'sum.cu:7', or 'tree.cuh:3, inlined at sum.cu:7' with the outermost. */
   readonly place?: string;
+  /** For checked code: the user's own lines that lead to it, with the innermost first. */
+  readonly ownLines?: readonly string[];
 }
 
 export interface FunctionSyntax {

@@ -51,6 +51,7 @@ export function* imageFromPtx(
     kernels,
     vectorBytes: backend.vectorBytes,
     onlyInterpreted: onlyInterpreted || isSet(ONLY_INTERPRETED),
+    isChecked: backend.target.isChecked,
     dumps: passesToDump(),
   };
   dump(label, text, { ptx: text });

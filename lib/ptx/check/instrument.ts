@@ -1,0 +1,119 @@
+// Surrounds each instruction that the checker must hear of with others that tell it. A barrier is no
+// instruction, so the emitters tell of those.
+import type { DecodedFunction } from '../decode.js';
+import type { Access, Check, Instruction, Operand, Routine } from '../ir.js';
+import { elementCount } from '../patterns.js';
+import { findLocalArrays } from './local-arrays.js';
+
+const VOLATILE = ['volatile', 'relaxed', 'acquire', 'release', 'mmio'];
+/** No other thread can write to these. */
+const UNCHECKED_SPACES = ['const', 'param', 'param::entry', 'param::func'];
+
+interface RoutineCheck {
+  /** A routine in the namespace `checks`, which takes the same template arguments and operands. */
+  readonly name: string;
+  readonly header?: string;
+  /** It comes afterwards, and also gets the results, before the operands. */
+  readonly follows?: boolean;
+}
+
+const MATRICES = 'matrix-checks.h';
+
+const ROUTINES: Readonly<Partial<Record<string, readonly RoutineCheck[]>>> = {
+  'atomics::inShared': [{ name: 'atomicInShared' }],
+  'atomics::inGlobal': [{ name: 'atomic' }],
+  'atomics::inEither': [{ name: 'atomic' }],
+  'copies::padded': [{ name: 'paddedCopy' }],
+  'copies::bulk': [{ name: 'bulkCopy' }],
+  'fragments::loadMatrix': [{ name: 'loadMatrix', header: MATRICES }],
+  'fragments::storeMatrix': [{ name: 'storeMatrix', header: MATRICES }],
+  'fragments::load': [{ name: 'loadFragment', header: MATRICES }],
+  'fragments::store': [{ name: 'storeFragment', header: MATRICES }],
+  'library::allocate': [{ name: 'allocated', follows: true }],
+  'library::allocateAligned': [{ name: 'allocated', follows: true }],
+  'mbarriers::initialize': [{ name: 'initializeMbarrier' }],
+  'mbarriers::arrive': [{ name: 'arriveAtMbarrier' }],
+  'mbarriers::test': [{ name: 'testMbarrier' }, { name: 'leaveMbarrier', follows: true }],
+};
+
+const has = ({ syntax }: Instruction, ...modifiers: string[]): boolean =>
+  modifiers.some((modifier) => syntax?.modifiers.includes(modifier));
+
+const isOneOf = ({ syntax }: Instruction, ...opcodes: string[]): boolean =>
+  opcodes.includes(syntax?.opcode ?? '');
+
+function call(
+  { place, members }: Instruction,
+  name: string,
+  operands: readonly Operand[],
+  header = 'routine-checks.h',
+): Instruction {
+  const operation: Routine = { kind: 'routine', name: `checks::${name}`, header };
+  return { operation, results: [], operands, members, place };
+}
+
+function fenceFor(instruction: Instruction): Instruction {
+  const scope = has(instruction, 'cta', 'cluster') ? 'Block' : 'Device';
+  return call(instruction, `fence<checks::Scope::${scope}>`, []);
+}
+
+/** An access that releases counts as a fence before it, and one that acquires as a fence after it. */
+function withFences(instruction: Instruction, checked: Instruction[]): Instruction[] {
+  const fenceIf = (order: string): Instruction[] =>
+    has(instruction, order, 'acq_rel') ? [fenceFor(instruction)] : [];
+  return [...fenceIf('release'), ...checked, ...fenceIf('acquire')];
+}
+
+function checkRoutine(instruction: Instruction, { name }: Routine): Instruction[] {
+  const { results, operands } = instruction;
+  const [key] = name.split('<');
+  const checked = [instruction];
+  for (const check of ROUTINES[key] ?? []) {
+    const callee = check.name + name.slice(key.length);
+    if (check.follows) checked.push(call(instruction, callee, [...results, ...operands]));
+    else checked.unshift(call(instruction, callee, operands, check.header));
+  }
+  return checked;
+}
+
+export function instrument(decoded: DecodedFunction): void {
+  const arrayOf = findLocalArrays(decoded);
+
+  const checkOf = (instruction: Instruction, access: Access): Instruction => {
+    const { operands, place } = instruction;
+    const use = access.kind === 'load' ? 'Read' : 'Write';
+    const array = access.space === 'shared' ? undefined : arrayOf(operands[0]);
+    const operation: Check = {
+      kind: 'check',
+      use: has(instruction, ...VOLATILE) ? `Volatile${use}` : use,
+      space: access.space === 'generic' && has(instruction, 'global') ? 'global' : access.space,
+      offset: access.offset,
+      bytes: access.bytes,
+      count: elementCount(instruction),
+      array,
+    };
+    // Only one thread uses local memory, so what it stores there does not matter.
+    const [address, ...values] = operands;
+    const others = array ? [decoded.frame] : access.space === 'local' ? [] : values;
+    return { operation, results: [], operands: [address, ...others], place };
+  };
+
+  const expand = (instruction: Instruction): Instruction[] => {
+    const { operation, members } = instruction;
+    if (operation.kind === 'load' || operation.kind === 'store') {
+      // The others are the translator's own, which pass arguments.
+      const isTheKernels = isOneOf(instruction, 'ld', 'ldu', 'st', 'cp');
+      if (!isTheKernels || has(instruction, ...UNCHECKED_SPACES)) return [instruction];
+      return withFences(instruction, [checkOf(instruction, operation), instruction]);
+    }
+    if (operation.kind === 'meet' && members) return [call(instruction, 'syncWarp', [members])];
+    if (operation.kind !== 'routine') return [instruction];
+    if (isOneOf(instruction, 'fence', 'membar') && !has(instruction, 'proxy')) {
+      return [fenceFor(instruction), instruction];
+    }
+    const checked = checkRoutine(instruction, operation);
+    return isOneOf(instruction, 'atom', 'red') ? withFences(instruction, checked) : checked;
+  };
+
+  for (const block of decoded.blocks) block.instructions = block.instructions.flatMap(expand);
+}
