@@ -1,4 +1,4 @@
-// The check of one launch. docs/checker.md describes how it works.
+// The check of one launch. docs/architecture.md describes how it works.
 #pragma once
 
 #include <cstdint>

@@ -1,0 +1,62 @@
+// The shadow of one window of shared memory, which holds some arrays and the gaps round them. Each
+// OS thread has its own, and uses it for one block after another.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "check/global-memory.h"
+#include "check/shadow.h"
+#include "platform/pages.h"
+
+namespace offload::check {
+
+// A barrier orders every access before it, so the line lists only those since.
+struct SharedLine : Line {
+  uint64_t since;  // the time of that barrier, or 0 if the line has never been used
+  Bytes usable;    // these are in an array
+  Bytes written;   // by this block
+  Bytes fresh;     // these are written, but in none of the records
+  // Like `settled`, but only for one warp at one time, which `warpStamp` gives.
+  Bytes settledInWarp;
+  uint64_t warpStamp;
+};
+
+class SharedShadow {
+ public:
+  // The arrays are in order of address. Throws std::bad_alloc.
+  void declare(uintptr_t start, uintptr_t end, std::vector<GlobalArray> arrays);
+  bool isDeclared() const { return windowBytes_ != 0; }
+
+  bool contains(uintptr_t address) const { return address - windowStart_ < windowBytes_; }
+  // Returns null before the first array and after the last. The line may be out of date.
+  SharedLine* find(uintptr_t address) const {
+    const uintptr_t index = (address >> kLineShift) - firstLine_;
+    return index < lineCount_ ? lines_ + index : nullptr;
+  }
+  // Brings a line up to date, for a block that began and last passed a barrier at these times.
+  void renew(SharedLine& line, uint64_t blockTime, uint64_t barrierTime) const {
+    if (line.since == 0) line.usable = usableIn(line);
+    if (line.since < blockTime) line.written = 0;
+    line.since = barrierTime;
+    line.count = 0;
+    line.settled.store(0, std::memory_order_relaxed);
+    line.fresh = line.written;
+  }
+  // The array that has the address, or else the closest. Null if there are none.
+  const GlobalArray* nearest(uintptr_t address) const;
+
+ private:
+  Bytes usableIn(const SharedLine& line) const;
+
+  uintptr_t windowStart_ = 0;
+  uintptr_t windowBytes_ = 0;
+  uintptr_t firstLine_ = 0;
+  uintptr_t lineCount_ = 0;
+  SharedLine* lines_ = nullptr;
+  std::optional<platform::AddressRange> pages_;
+  std::vector<GlobalArray> arrays_;
+};
+
+}  // namespace offload::check
