@@ -6,9 +6,21 @@
 
 #define OFFLOAD_INLINE inline __attribute__((always_inline))
 #define OFFLOAD_LAMBDA __attribute__((always_inline))
-// A module that has lockstep.h is built with ThreadSanitizer's hooks. This keeps them out of a
-// function.
+#ifdef OFFLOAD_CHECKED
+// This keeps the calls of hooks.h out of a function.
+#define OFFLOAD_UNINSTRUMENTED __attribute__((no_sanitize("thread", "alignment", "null")))
+// The checker must not see the accesses of such a function, so it is not inlined in a kernel.
+#define OFFLOAD_UNSEEN(otherwise) OFFLOAD_UNINSTRUMENTED __attribute__((noinline)) __inline__
+// What such a function does counts as done at the line that calls it.
+#define OFFLOAD_AT_CALLER __attribute__((always_inline))
+#define OFFLOAD_IF_CHECKED(...) __VA_ARGS__
+#else
 #define OFFLOAD_UNINSTRUMENTED __attribute__((no_sanitize_thread))
+#define OFFLOAD_UNSEEN(otherwise) otherwise
+#define OFFLOAD_AT_CALLER
+#define OFFLOAD_IF_CHECKED(...)
+#endif
+#define OFFLOAD_PLACE __builtin_return_address(0)
 #define OFFLOAD_EXPORT extern "C" __attribute__((visibility("default")))
 // Declares the state of the running thread. It is static, so that the compiler can keep it in
 // registers and vectorise over threads. Its section keeps it away from overruns of __shared__
@@ -94,6 +106,8 @@ inline void noteRead(const volatile void* address);
 #else
 OFFLOAD_INLINE void noteRead(const volatile void*) {}
 #endif
+
+OFFLOAD_IF_CHECKED(inline void beginChecking(Work* given);)
 
 // If isIndexGiven is set, the path has computed the kernel's index and checked its bound already.
 // See IndexRange in loop.h.
@@ -192,6 +206,7 @@ OFFLOAD_UNINSTRUMENTED void enter(Work* given) {
 #ifdef OFFLOAD_LOCKSTEP
   inLockstep = isAfterVolatile = false;  // a fault may have left them set
 #endif
+  OFFLOAD_IF_CHECKED(beginChecking(given));
   asm volatile("" ::: "memory");
   runPath<Path, Parameters...>(given);
 }

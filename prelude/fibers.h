@@ -69,7 +69,8 @@ OFFLOAD_INLINE void resumeAs(Fiber* self) {
 }
 
 // Lets the other threads run, until the scheduler finds that what this one waits for has happened.
-OFFLOAD_INLINE Fiber* suspend(Wait wait, unsigned detail = 0) {
+OFFLOAD_UNSEEN(OFFLOAD_INLINE) Fiber* suspend(Wait wait, unsigned detail = 0) {
+  OFFLOAD_IF_CHECKED(const CheckedThread thread = pauseChecking());
 #ifdef OFFLOAD_LOCKSTEP
   const bool wasInLockstep = inLockstep;
   inLockstep = isAfterVolatile = false;
@@ -83,6 +84,7 @@ OFFLOAD_INLINE Fiber* suspend(Wait wait, unsigned detail = 0) {
   __builtin_prefetch(self[offload_abi::kLookAhead].stack);
   self = switchFibers(self, self->next);
   resumeAs(self);
+  OFFLOAD_IF_CHECKED(checking.thread = thread);
 #ifdef OFFLOAD_LOCKSTEP
   inLockstep = wasInLockstep;
 #endif
@@ -90,7 +92,7 @@ OFFLOAD_INLINE Fiber* suspend(Wait wait, unsigned detail = 0) {
 }
 
 // Offers a value to a barrier or a warp function, and returns the scheduler's result for this lane.
-OFFLOAD_INLINE Word combine(Wait wait, unsigned detail, Word offer) {
+OFFLOAD_UNSEEN(OFFLOAD_INLINE) Word combine(Wait wait, unsigned detail, Word offer) {
   fiber->lanes->offers[fiber->lane] = offer;
   const Fiber* self = suspend(wait, detail);
   return self->lanes->results[self->lane];
@@ -162,8 +164,19 @@ struct Fibers : PathDefaults {
 
 }  // namespace __offload
 
-OFFLOAD_INLINE void __syncthreads() { __offload::suspend(__offload::Wait::Barrier); }
-OFFLOAD_INLINE int __syncthreads_count(int predicate) {
+// The checker tells barriers apart by their addresses, so clang must not copy or merge the calls.
+#if defined(OFFLOAD_CHECKED) && defined(__clang__)
+#define OFFLOAD_BARRIER __attribute__((convergent, nomerge)) OFFLOAD_UNSEEN()
+#else
+#define OFFLOAD_BARRIER OFFLOAD_UNSEEN(OFFLOAD_INLINE)
+#endif
+
+OFFLOAD_BARRIER void __syncthreads() {
+  OFFLOAD_IF_CHECKED(const __offload::AtBarrier barrier(OFFLOAD_PLACE));
+  __offload::suspend(__offload::Wait::Barrier);
+}
+OFFLOAD_BARRIER int __syncthreads_count(int predicate) {
+  OFFLOAD_IF_CHECKED(const __offload::AtBarrier barrier(OFFLOAD_PLACE));
   return __offload::combine(__offload::Wait::CountingBarrier, 0, predicate != 0);
 }
 OFFLOAD_INLINE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }

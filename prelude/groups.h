@@ -55,7 +55,7 @@ class LaneGroup {
     return toRanks(__match_any_sync(mask_, value));
   }
   template <class T>
-  unsigned match_all(T value, int& allMatch) const {
+  OFFLOAD_AT_CALLER unsigned match_all(T value, int& allMatch) const {
     return toRanks(__match_all_sync(mask_, value, &allMatch));
   }
 
@@ -110,7 +110,7 @@ class Partition : public LaneGroup<tileSize> {
 namespace cooperative_groups {
 
 struct thread_block {
-  static void sync() { __syncthreads(); }
+  OFFLOAD_AT_CALLER static void sync() { __syncthreads(); }
   static unsigned thread_rank() { return __offload::rankInBlock(); }
   static unsigned num_threads() { return __offload::sizeOfBlock(); }
   static unsigned size() { return num_threads(); }
@@ -147,7 +147,7 @@ class thread_group {
   template <unsigned size>
   thread_group(const __offload::LaneGroup<size>& group) : lanes_(group.mask()) {}
 
-  void sync() const { isBlock() ? __syncthreads() : lanes_.sync(); }
+  OFFLOAD_AT_CALLER void sync() const { isBlock() ? __syncthreads() : lanes_.sync(); }
   unsigned thread_rank() const {
     return isBlock() ? thread_block::thread_rank() : lanes_.thread_rank();
   }
@@ -219,6 +219,7 @@ coalesced_group binary_partition(const Parent& parent, bool predicate) {
 }
 
 template <class Group>
+OFFLOAD_IF_CHECKED(inline)
 void sync(const Group& group) {
   group.sync();
 }

@@ -2,7 +2,7 @@
 // within a warp, with no barrier, and relies on the lanes running in lockstep.
 //
 // Only the compiler knows which accesses are volatile. When it builds for ThreadSanitizer, it calls
-// a hook before each access, and this file defines those hooks. The lanes of a warp reconverge at
+// a hook before each access, which hooks.h passes on to here. The lanes of a warp reconverge at
 // each volatile access and at the end of each iteration of a loop. The lanes at the lowest code
 // address go first. The kernel is compiled unoptimised, so that addresses follow the source's
 // order.
@@ -40,7 +40,7 @@ struct Lane {
 
 OFFLOAD_STATE Lane* lanesOfBlock[offload_abi::kMaxThreadsPerBlock];
 
-inline Lane*& runningLane() {
+OFFLOAD_INLINE Lane*& runningLane() {
   return lanesOfBlock[(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x];
 }
 
@@ -192,54 +192,3 @@ struct Lockstep : PathDefaults {
 };
 
 }  // namespace __offload
-
-#undef inline
-
-#define OFFLOAD_HOOK \
-  extern "C" OFFLOAD_UNINSTRUMENTED __attribute__((used, noinline, visibility("hidden"))) void
-#define OFFLOAD_PLACE __builtin_return_address(0)
-#define OFFLOAD_PLAIN_HOOK(name, isWrite, ...)                     \
-  OFFLOAD_HOOK __tsan_##name(void* address, ##__VA_ARGS__) {       \
-    __offload::beforePlainAccess(address, OFFLOAD_PLACE, isWrite); \
-  }
-#define OFFLOAD_ACCESS_HOOKS(prefix, size)                           \
-  OFFLOAD_PLAIN_HOOK(prefix##read##size, false)                      \
-  OFFLOAD_PLAIN_HOOK(prefix##write##size, true)                      \
-  OFFLOAD_HOOK __tsan_##prefix##volatile_read##size(void* address) { \
-    __offload::beforeVolatileRead(address, OFFLOAD_PLACE);           \
-  }                                                                  \
-  OFFLOAD_HOOK __tsan_##prefix##volatile_write##size(void*) {        \
-    __offload::beforeVolatileWrite(OFFLOAD_PLACE);                   \
-  }
-
-OFFLOAD_ACCESS_HOOKS(, 1)
-OFFLOAD_ACCESS_HOOKS(, 2)
-OFFLOAD_ACCESS_HOOKS(, 4)
-OFFLOAD_ACCESS_HOOKS(, 8)
-OFFLOAD_ACCESS_HOOKS(, 16)
-#ifdef __clang__
-OFFLOAD_ACCESS_HOOKS(unaligned_, 2)
-OFFLOAD_ACCESS_HOOKS(unaligned_, 4)
-OFFLOAD_ACCESS_HOOKS(unaligned_, 8)
-OFFLOAD_ACCESS_HOOKS(unaligned_, 16)
-OFFLOAD_PLAIN_HOOK(vptr_read, false)
-#endif
-OFFLOAD_PLAIN_HOOK(vptr_update, true, void*)
-
-OFFLOAD_HOOK __tsan_read_range(void* at, long) { __offload::beforeRange(at, OFFLOAD_PLACE, false); }
-OFFLOAD_HOOK __tsan_write_range(void* at, long) { __offload::beforeRange(at, OFFLOAD_PLACE, true); }
-
-OFFLOAD_HOOK __tsan_init() {}
-
-OFFLOAD_HOOK __tsan_func_entry(void* caller) {
-  if (!__offload::inLockstep) return;
-  __offload::Lane& lane = *__offload::runningLane();
-  if (lane.depth < __offload::kMaxCallDepth) lane.calls[lane.depth] = caller;
-  lane.depth++;
-}
-
-OFFLOAD_HOOK __tsan_func_exit() {
-  if (!__offload::inLockstep) return;
-  __offload::Lane& lane = *__offload::runningLane();
-  if (--lane.depth < lane.convergedDepth) lane.convergedDepth = lane.depth;
-}

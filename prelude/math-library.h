@@ -33,6 +33,25 @@ OFFLOAD_INLINE float exponential(float x) {
   return x != x ? x : scaled * bitCast<float>((int(twos) - first + 127) << 23);
 }
 
+#ifdef OFFLOAD_CHECKED
+// The checker cannot see what the C library writes, so that goes to a local first.
+template <class T>
+struct Relay {
+  T value;
+  OFFLOAD_INLINE operator T() const { return value; }
+};
+template <class T>
+struct Relay<T*> {
+  T* target;
+  T value{};
+  OFFLOAD_INLINE operator T*() { return &value; }
+  OFFLOAD_INLINE ~Relay() { *target = value; }
+};
+#define OFFLOAD_RELAYED(argument) (__offload::Relay<decltype(argument)>{argument})
+#else
+#define OFFLOAD_RELAYED(argument) argument
+#endif
+
 }  // namespace __offload
 
 #define OFFLOAD_UNARY_AS(name, ofFloat, ofDouble)                   \
@@ -66,10 +85,12 @@ OFFLOAD_INLINE float exponential(float x) {
   inline T name(float x) { return name##f(x); }                \
   inline T name(double x) { return __builtin_##name(x); }      \
   OFFLOAD_STANDARD(name)
-#define OFFLOAD_WITH_SECOND(name, function, OfFloat, OfDouble)                       \
-  inline float name##f(float x, OfFloat y) { return __builtin_##function##f(x, y); } \
-  inline float name(float x, OfFloat y) { return name##f(x, y); }                    \
-  inline double name(double x, OfDouble y) { return __builtin_##function(x, y); }    \
+#define OFFLOAD_WITH_SECOND(name, function, OfFloat, OfDouble)                                     \
+  inline float name##f(float x, OfFloat y) {                                                       \
+    return __builtin_##function##f(x, OFFLOAD_RELAYED(y));                                         \
+  }                                                                                                \
+  inline float name(float x, OfFloat y) { return name##f(x, y); }                                  \
+  inline double name(double x, OfDouble y) { return __builtin_##function(x, OFFLOAD_RELAYED(y)); } \
   OFFLOAD_STANDARD(name)
 #define OFFLOAD_CLASSIFY(name)                               \
   inline bool name(float x) { return __builtin_##name(x); }  \
@@ -110,9 +131,13 @@ OFFLOAD_UNARY_AS(rsqrt, 1 / sqrtf(x), 1 / sqrt(x))
 }
 inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
 inline double fma(double x, double y, double z) { return __builtin_fma(x, y, z); }
-inline float remquof(float x, float y, int* bits) { return __builtin_remquof(x, y, bits); }
+inline float remquof(float x, float y, int* bits) {
+  return __builtin_remquof(x, y, OFFLOAD_RELAYED(bits));
+}
 inline float remquo(float x, float y, int* bits) { return remquof(x, y, bits); }
-inline double remquo(double x, double y, int* bits) { return __builtin_remquo(x, y, bits); }
+inline double remquo(double x, double y, int* bits) {
+  return __builtin_remquo(x, y, OFFLOAD_RELAYED(bits));
+}
 inline float nanf(const char*) { return __builtin_nanf(""); }
 inline double nan(const char*) { return __builtin_nan(""); }
 inline float fdividef(float x, float y) { return x / y; }

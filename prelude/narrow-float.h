@@ -18,8 +18,8 @@ struct One {
   template <class T, class = __offload::Promoted<T>>
   One(T x) : One(__offload::roundToOdd(x)) {}
 
-  operator float() const { return OFFLOAD_FORMAT::widen(bits); }
-  operator Raw() const { return {bits}; }
+  OFFLOAD_AT_CALLER operator float() const { return OFFLOAD_FORMAT::widen(bits); }
+  OFFLOAD_AT_CALLER operator Raw() const { return {bits}; }
 
   unsigned short bits;
 };
@@ -160,10 +160,12 @@ inline bool __hisnan(One a) { return isnan(float(a)); }
 inline Two __hisnan2(Two a) { return {float(__hisnan(a.x)), float(__hisnan(a.y))}; }
 inline int __hisinf(One a) { return isinf(float(a)) ? (float(a) < 0 ? -1 : 1) : 0; }
 
-inline One atomicAdd(One* address, One value) {
+OFFLOAD_UNSEEN(inline) One atomicAdd(One* address, One value) {
+  OFFLOAD_NOTE_ATOMIC(Atomic);
   return __offload::update(address, [value](One old) { return old + value; });
 }
-inline Two atomicAdd(Two* address, Two value) {
+OFFLOAD_UNSEEN(inline) Two atomicAdd(Two* address, Two value) {
+  OFFLOAD_NOTE_ATOMIC(Atomic);
   return __offload::update(address, [value](Two old) { return old + value; });
 }
 

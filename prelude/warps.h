@@ -19,7 +19,8 @@ OFFLOAD_INLINE Word toWord(T value) {
 
 // Offers `value`, and returns the value that the lane numbered `source(own lane)` offered.
 template <class T, class Source>
-OFFLOAD_INLINE T shuffle(unsigned mask, T value, Source source) {
+OFFLOAD_UNSEEN(OFFLOAD_INLINE)
+T shuffle(unsigned mask, T value, Source source) {
   fiber->lanes->offers[fiber->lane] = toWord(value);
   const Fiber* self = suspend(Wait::Exchange, mask);
   return bitCast<T>(self->lanes->results[source(self->lane) % warpSize]);
@@ -65,7 +66,8 @@ OFFLOAD_INLINE T __shfl_xor_sync(unsigned mask, T value, int bits, int width = w
   });
 }
 
-OFFLOAD_INLINE void __syncwarp(unsigned mask = 0xffffffff) {
+OFFLOAD_UNSEEN(OFFLOAD_INLINE) void __syncwarp(unsigned mask = 0xffffffff) {
+  OFFLOAD_IF_CHECKED(const __offload::AtWarpBarrier barrier(mask));
   __offload::suspend(__offload::Wait::Exchange, mask);
 }
 

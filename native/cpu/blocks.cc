@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "check/launch-check.h"
 #include "cpu/faults.h"
 #include "cpu/print.h"
 #include "cpu/scheduler.h"
@@ -70,6 +71,14 @@ std::byte* endOfSharedMemory() {
   return pages.end();
 }
 
+// The window takes in the addresses on both sides that fault.
+check::DynamicShared dynamicSharedOf(const BlockRun& run, const Launch& launch) {
+  constexpr size_t kGuardBytes = platform::GuardedPages::kGuardBytes;
+  const auto end = reinterpret_cast<uintptr_t>(endOfSharedMemory());
+  return {end - kMaxSharedBytes - kGuardBytes, end + kGuardBytes,
+          reinterpret_cast<uintptr_t>(run.dynamicShared), launch.sharedBytes};
+}
+
 std::string describe(const Fault& fault) {
   if (fault.unsupported) {
     return std::string("it uses ") + fault.reason + ", which the CPU device cannot run";
@@ -112,6 +121,17 @@ Error failure(const BlockRun& run, const std::optional<Index>& thread, const std
           describeFailure(run.kernel->name, placeOf(run.currentBlock, run.grid), thread, why)};
 }
 
+// Runs the blocks, and throws if one fails.
+void finish(BlockRun& run, const Launch& launch) {
+  const Trap trap = run.execute();
+  if (run.fault) throw failure(run, run.fault->thread, describe(*run.fault));
+  if (run.deadlock) {
+    throw failure(run, run.deadlock->thread, describe(*run.deadlock));
+  }
+  if (trap.kind == Trap::Kind::None || trap.kind == Trap::Kind::Left) return;
+  throw failure(run, findFailingThread(run), describe(trap, launch));
+}
+
 class CxxCode final : public Code {
  public:
   CxxCode(const offload_abi::Kernel& kernel, bool isChecked, const LineTable& lines)
@@ -152,13 +172,18 @@ void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
   run.scheduler = scheduler.get();
   run.abandoned = abandoned;
 
-  const Trap trap = run.execute();
-  if (run.fault) throw failure(run, run.fault->thread, describe(*run.fault));
-  if (run.deadlock) {
-    throw failure(run, run.deadlock->thread, describe(*run.deadlock));
+  if (launch.check == nullptr) {
+    finish(run, launch);
+    return;
   }
-  if (trap.kind == Trap::Kind::None || trap.kind == Trap::Kind::Left) return;
-  throw failure(run, findFailingThread(run), describe(trap, launch));
+  run.blockCount = 1;
+  const auto runBlock = [&](offload_abi::check::Checker& checker, uint64_t block) {
+    if (abandoned != nullptr && abandoned->load(std::memory_order_relaxed)) return;
+    run.checker = &checker;
+    run.currentBlock = run.firstBlock = block;
+    finish(run, launch);
+  };
+  launch.check->runBlocks(first, count, dynamicSharedOf(run, launch), runBlock);
 }
 
 }  // namespace

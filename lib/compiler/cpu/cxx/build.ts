@@ -2,16 +2,19 @@
 import { join } from 'node:path';
 import type { Steps } from '../../../base/task.js';
 import type { Image, Target } from '../../../images/image.js';
+import type { ProcessResult } from '../../../native/process.js';
 import type { Source } from '../../compiler.js';
 import { scratchPath } from '../../programs.js';
 import { LINK_OPTIONS, machineOptions, openSharedObject, runForMachine } from '../shared-object.js';
 import type { Toolchain } from '../toolchain.js';
 import { compileError } from './diagnostics.js';
+import { checkedOptions, lockstepOptions, WRAPPING_OPTIONS } from './hook-options.js';
 import { DWARF_OPTIONS, withLineTable } from './line-table.js';
 import { describeKernels } from './manifest.js';
 import type { MissingNames } from './missing-names.js';
 import { PRELUDE_FOLDER } from './prelude.js';
 import { COMMON_OPTIONS, type Preprocessed } from './preprocess.js';
+import { layOutShared } from './shared-layout.js';
 import type { Translation } from './translate.js';
 
 const OPTIONS = [
@@ -48,14 +51,6 @@ const CLANG_OPTIONS = [
   '-ftrivial-auto-var-init=pattern',
 ];
 
-// These make the compiler call a hook before each memory access. lockstep.h defines the hooks.
-const GCC_LOCKSTEP = ['-fsanitize=thread', '--param=tsan-distinguish-volatile=1'];
-const CLANG_LOCKSTEP = [
-  '-fsanitize=thread',
-  ...['-mllvm', '-tsan-distinguish-volatile=1', '-mllvm', '-tsan-instrument-atomics=0'],
-  ...['-mllvm', '-tsan-instrument-memintrinsics=0'],
-];
-
 // Infinities and NaNs still work with these, as they do with a GPU's fast math.
 const FAST_MATH = [
   ...['-fassociative-math', '-freciprocal-math', '-fno-signed-zeros'],
@@ -69,6 +64,17 @@ function withoutMacros(flags: readonly string[]): string[] {
   return flags.filter((flag, at) => {
     return !/^-(?:D|U|include|imacros)/.test(flag) && !takesNext.test(flags[at - 1] ?? '');
   });
+}
+
+interface Input {
+  readonly name: string;
+  readonly bytes: Buffer;
+}
+
+/** The options that go before and after the files. */
+interface Options {
+  readonly before: readonly string[];
+  readonly after: readonly string[];
 }
 
 /**
@@ -85,27 +91,51 @@ export function* build(
 ): Steps<Image | undefined> {
   const folder = scratchPath();
   const isClang = pragmas.has('clang');
+  const { isChecked, usesLockstep } = translation;
+  const flags = withoutMacros(source.flags.cpu ?? []);
   const options = [
     ...COMMON_OPTIONS,
     ...OPTIONS,
     ...(isClang ? CLANG_OPTIONS : GCC_OPTIONS),
     // After one name is found missing, list every error, so that one more try finds all the rest.
     `${isClang ? '-ferror-limit' : '-fmax-errors'}=${missing.isEmpty ? '10' : '0'}`,
-    ...(translation.usesLockstep ? (isClang ? CLANG_LOCKSTEP : GCC_LOCKSTEP) : []),
+    ...(usesLockstep && !isChecked ? lockstepOptions(isClang) : []),
     ...machineOptions(target),
     // Without TLS descriptors, g++ may call the dynamic loader in an inner loop to find threadIdx.
     ...(target.architecture === 'x86_64' && !isClang ? ['-mtls-dialect=gnu2'] : []),
     ...(pragmas.has('portable_fibers') ? ['-DOFFLOAD_PORTABLE_FIBERS'] : []),
     ...(source.fastMath ? FAST_MATH : []),
     ...translation.headers.flatMap((header) => ['-include', join(PRELUDE_FOLDER, header)]),
-    ...[join(folder, 'module.cc'), '-o', join(folder, 'module.so')],
-    ...withoutMacros(source.flags.cpu ?? []),
-    ...(target.isChecked ? [...DWARF_OPTIONS, '-g1'] : []),
-    ...LINK_OPTIONS,
   ];
-  const inputs = [{ name: 'module.cc', bytes: Buffer.from(translation.text) }];
-  const files = { folder, inputs, output: 'module.so' };
-  const result = yield* runForMachine(toolchain, options, files);
+  const run = function* (input: Input, output: string, all: Options): Steps<ProcessResult> {
+    const paths = [join(folder, input.name), '-o', join(folder, output)];
+    const files = { folder, inputs: [input], output };
+    return yield* runForMachine(toolchain, [...all.before, ...paths, ...all.after], files);
+  };
+  const input = { name: 'module.cc', bytes: Buffer.from(translation.text) };
+  let result: ProcessResult;
+  if (isChecked) {
+    const after = [
+      ...flags,
+      ...checkedOptions(isClang, translation),
+      ...DWARF_OPTIONS,
+      '-g1',
+      '-S',
+    ];
+    result = yield* run(input, 'module.s', { before: options, after });
+    if (result.output.length > 0) {
+      const text = layOutShared(Buffer.from(result.output).toString('latin1'));
+      result = yield* run({ name: 'module.s', bytes: Buffer.from(text, 'latin1') }, 'module.so', {
+        before: ['-w', ...machineOptions(target)],
+        after: [...flags, ...DWARF_OPTIONS, '-g0', ...WRAPPING_OPTIONS, ...LINK_OPTIONS],
+      });
+    }
+  } else {
+    result = yield* run(input, 'module.so', {
+      before: options,
+      after: [...flags, ...LINK_OPTIONS],
+    });
+  }
   if (result.output.length === 0) {
     if (missing.learnFrom(result.log)) return undefined;
     throw compileError(source, result, folder);
@@ -113,7 +143,7 @@ export function* build(
 
   const elf = openSharedObject(result.output, source.fileName, target, toolchain);
   const kernels = yield* describeKernels(elf, translation.kernels);
-  const bytes = target.isChecked
+  const bytes = isChecked
     ? withLineTable(result.output, elf.sections, { text: translation.text, folder })
     : result.output;
   return { bytes, manifest: { kernels, variables: translation.variables } };

@@ -26,6 +26,7 @@ export interface ExecutionPath extends Described {
    * runs the kernel instead.
    */
   readonly idiom?: Idiom;
+  readonly isChecked?: boolean;
 }
 
 /** The words that decide a kernel's path, if it can reach them. */
@@ -48,8 +49,9 @@ const UNOPTIMISED = {
   clang: ['_Pragma("clang optimize off")', '_Pragma("clang optimize on")'],
 };
 
-export function classOf({ name, idiom }: ExecutionPath): string {
+export function classOf({ name, idiom, isChecked }: ExecutionPath): string {
   const plain = `__offload::${CLASSES[name]}`;
+  if (isChecked) return `__offload::Checked<${plain}, ${String(name !== 'lockstep')}>::Path`;
   if (idiom === undefined) return plain;
   return `__offload::IndexRangeOr<${String(idiom.limitParameter)}, ${String(idiom.isGridStride)}, ${plain}>::Path`;
 }
@@ -74,13 +76,20 @@ export class PathSelector {
   readonly #tokens: Tokens;
   readonly #graph: ReferenceGraph;
   readonly #pragmas: ReadonlySet<string>;
+  readonly #isChecked: boolean;
   readonly #findings = new Map<Trait, Findings>();
   readonly #idioms = new Map<Declaration, Idiom | undefined>();
   readonly #onFibers: Declaration[] = [];
   readonly #spinning: Declaration[] = [];
   readonly #inLockstep: Declaration[] = [];
 
-  private constructor(tokens: Tokens, graph: ReferenceGraph, pragmas: ReadonlySet<string>) {
+  private constructor(
+    tokens: Tokens,
+    graph: ReferenceGraph,
+    pragmas: ReadonlySet<string>,
+    isChecked: boolean,
+  ) {
+    this.#isChecked = isChecked;
     this.#tokens = tokens;
     this.#graph = graph;
     this.#pragmas = pragmas;
@@ -90,8 +99,9 @@ export class PathSelector {
     tokens: Tokens,
     graph: ReferenceGraph,
     pragmas: ReadonlySet<string>,
+    isChecked: boolean,
   ): Steps<PathSelector> {
-    const paths = new PathSelector(tokens, graph, pragmas);
+    const paths = new PathSelector(tokens, graph, pragmas, isChecked);
     const hasGroups = tokens.list.includes('cooperative_groups');
     for (const [trait, pattern] of Object.entries(TRAITS) as [Trait, RegExp][]) {
       if (trait === 'waitsInGroup' && !hasGroups) continue;
@@ -112,6 +122,7 @@ export class PathSelector {
    * needs lockstep and this compiler cannot provide it.
    */
   choose(definitions: readonly Declaration[], words: readonly string[]): ExecutionPath | undefined {
+    const isChecked = this.#isChecked;
     const roots = [...definitions, ...this.#graph.calledFor(words)];
     const find = (trait: Trait): string | undefined =>
       words.find((word) => TRAITS[trait].test(word)) ??
@@ -119,7 +130,7 @@ export class PathSelector {
     const onFibers = (name: 'fibers' | 'lockstep', reason: string): ExecutionPath => {
       this.usesFibers = true;
       this.#onFibers.push(...roots);
-      return { name, reason };
+      return { name, reason, isChecked };
     };
 
     if (this.#pragmas.has('plain_fibers'))
@@ -134,6 +145,7 @@ export class PathSelector {
     const wait = find('waits') ?? find('waitsInGroup');
     if (wait) return onFibers('fibers', `it can reach ${wait}`);
     if (poll) return onFibers('fibers', `it can reach a loop and ${poll}, so it may wait`);
+    if (isChecked) return { name: 'tracked loop', reason: 'it is checked', isChecked };
     const once = find('cannotRepeat') ?? find('volatile');
     if (once) return { name: 'tracked loop', reason: `it can reach ${once}` };
     // Only a compiler could tell which of several templates an instance comes from.
@@ -162,7 +174,7 @@ export class PathSelector {
       if (instrumented.has(declaration)) {
         tokens.prepend(start, before);
         tokens.append(end - 1, after);
-      } else if (body !== undefined) {
+      } else if (body !== undefined && !this.#isChecked) {
         const space = tokens.list.slice(head, parameters).findIndex((word) => {
           return word === '__global__' || word === '__device__';
         });

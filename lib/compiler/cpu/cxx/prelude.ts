@@ -113,3 +113,24 @@ export function headersFor(words: ReadonlySet<string>): string[] {
   );
   return needed.map(([header]) => header);
 }
+
+/** These run threads or call the addon, and use none of a kernel's memory. */
+const UNSEEN_HEADERS = ['fibers.h', 'warps.h', 'c-library.h'];
+
+/** Adds the headers that lockstep and the checker need. */
+export function withHooks(
+  headers: readonly string[],
+  { usesLockstep, isChecked }: { usesLockstep: boolean; isChecked: boolean },
+): readonly string[] {
+  const lockstep = usesLockstep ? ['lockstep.h'] : [];
+  if (!isChecked) {
+    return usesLockstep ? ['uninstrumented.h', ...headers, ...lockstep, 'hooks.h'] : headers;
+  }
+  const needed = new Set([...headers, ...(headers.includes('groups.h') ? ['warps.h'] : [])]);
+  // shared-layout.ts does the padding.
+  needed.delete('shared-padding.h');
+  const unseen = ['loop.h', 'checked-accesses.h', ...UNSEEN_HEADERS.filter((h) => needed.has(h))];
+  return [
+    ...new Set(['uninstrumented.h', ...unseen, ...lockstep, 'inlined.h', ...needed, 'hooks.h']),
+  ];
+}

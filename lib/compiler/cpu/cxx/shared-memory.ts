@@ -15,7 +15,7 @@ export function sizesByOwner(threadLocals: readonly ElfSymbol[]): Map<string, nu
   for (const { name: symbol, size } of threadLocals) {
     if (symbol.includes('__offload')) continue;
     // A function's static variable is mangled as _ZZ, the function, E, and the variable's name.
-    const owner = symbol.startsWith('_ZZ') ? `_Z${withoutLastName(symbol.slice(3))}` : symbol;
+    const owner = symbol.startsWith('_ZZ') ? `_Z${splitStatic(symbol.slice(3)).owner}` : symbol;
     const name = sourceName(owner)?.name.split('::').at(-1);
     if (name === undefined) continue;
     byInstance.set(owner, { name, bytes: (byInstance.get(owner)?.bytes ?? 0) + size });
@@ -28,14 +28,25 @@ export function sizesByOwner(threadLocals: readonly ElfSymbol[]): Map<string, nu
   return sizes;
 }
 
-function withoutLastName(mangled: string): string {
-  for (const { 0: start, 1: length, index } of [...mangled.matchAll(/E(\d+)/g)].reverse()) {
-    const rest = mangled.slice(index + start.length + Number(length));
-    if (/^(?:_\d|__\d+_)?$/.test(rest) && index + start.length + Number(length) <= mangled.length) {
-      return mangled.slice(0, index);
+/** Splits what follows _ZZ in a symbol into the function's part and the variable's name. */
+function splitStatic(mangled: string): { owner: string; name: string } {
+  // Mangled lengths count bytes.
+  const bytes = Buffer.from(mangled).toString('latin1');
+  const decode = (from: number, to: number): string =>
+    Buffer.from(bytes.slice(from, to), 'latin1').toString();
+  for (const { 0: start, 1: length, index } of [...bytes.matchAll(/E(\d+)/g)].reverse()) {
+    const end = index + start.length + Number(length);
+    if (end <= bytes.length && /^(?:_\d+|__\d+_)?$/.test(bytes.slice(end))) {
+      return { owner: decode(0, index), name: decode(index + start.length, end) };
     }
   }
-  return mangled;
+  return { owner: mangled, name: '' };
+}
+
+/** The name that a shared variable has in the source, or an empty one if its symbol hides that. */
+export function variableName(symbol: string): string {
+  if (symbol.startsWith('_ZZ')) return splitStatic(symbol.slice(3)).name;
+  return sourceName(symbol)?.name ?? '';
 }
 
 /** Writes a kernel's static shared bytes into its record. Throws if a GPU's compiler would. */

@@ -7,15 +7,19 @@ import type { Manifest } from '../../../images/image.js';
 import { tokenize } from '../../source/lexer.js';
 import { PathSelector } from './execution-paths.js';
 import { cpuProbeSource, Exports, type PlannedKernel } from './exports.js';
+import { guardLocalArrays } from './local-arrays.js';
 import { lowerExtensions } from './lower-extensions.js';
 import type { MissingNames } from './missing-names.js';
 import { parseDeclarations } from './parser.js';
-import { headersFor } from './prelude.js';
+import { headersFor, withHooks } from './prelude.js';
 import type { Preprocessed } from './preprocess.js';
 import { ReferenceGraph } from './reference-graph.js';
 import { forEachInSlices, yieldToEventLoop } from './time-slices.js';
 import { Tokens } from './tokens.js';
 import { findUnsupported } from './unsupported.js';
+
+/** What the code tells the checker of. */
+export type Checks = 'none' | 'all' | 'all but local arrays';
 
 export interface Translation {
   readonly text: string;
@@ -25,23 +29,27 @@ export interface Translation {
   readonly kernels: readonly PlannedKernel[];
   readonly variables: Manifest['variables'];
   readonly usesLockstep: boolean;
+  readonly isChecked: boolean;
 }
 
 export function* translate(
   source: Preprocessed,
   instances: readonly string[],
   missing: MissingNames,
+  checks: Checks = 'none',
 ): Steps<Translation> {
+  const isChecked = checks !== 'none';
   const tokens = yield* Tokens.read(source.text);
   const declarations = yield* parseDeclarations(tokens);
   const graph = yield* ReferenceGraph.read(tokens, declarations);
 
   yield* forEachInSlices(declarations, (declaration) => {
     lowerExtensions(tokens, declaration);
+    if (checks === 'all') guardLocalArrays(tokens, declaration);
   });
   const { features, removed } = yield* findUnsupported(tokens, declarations, graph, missing);
 
-  const paths = yield* PathSelector.read(tokens, graph, source.pragmas);
+  const paths = yield* PathSelector.read(tokens, graph, source.pragmas, isChecked);
   const sharing = yield* graph.withUsersOf(yield* graph.mentioning(/^__shared__$/), 'by name');
   const exports = new Exports({ tokens, graph, paths, features, sharing });
   yield* exports.addKernels(declarations, instances, source.instances);
@@ -60,7 +68,7 @@ export function* translate(
   const words = new Set([...graph.words, ...source.instances.flatMap(tokenize), ...source.pragmas]);
   const { usesFibers, usesLockstep } = paths;
   const parts = ['loop.h', ...(usesFibers ? ['fibers.h'] : []), ...headersFor(words)];
-  const headers = usesLockstep ? ['uninstrumented.h', ...parts, 'lockstep.h'] : parts;
+  const headers = withHooks(parts, { usesLockstep, isChecked });
   yield* yieldToEventLoop();
-  return { text, headers, kernels: exports.kernels, variables, usesLockstep };
+  return { text, headers, kernels: exports.kernels, variables, usesLockstep, isChecked };
 }
