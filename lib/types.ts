@@ -306,6 +306,11 @@ export interface CompileOptions {
   /** Lets the compiler trade accuracy for speed. */
   fastMath?: boolean;
   /**
+   * Builds for a debugger. On the CPU device the code is not optimised, gdb stops at its lines and
+   * shows its variables, and a fault names its line. NVIDIA's compilers get `-G`, and hiprtc `-g`.
+   */
+  debug?: boolean;
+  /**
    * More compiler options, by kind of device. Those for `cpu` are g++'s, on either of its engines.
    */
   flags?: { cuda?: readonly string[]; hsa?: readonly string[]; cpu?: readonly string[] };

@@ -107,6 +107,8 @@ struct Work {
   volatile Word currentBlock;
   const Host* host;
   check::Checker* checker;  // only for checked code
+  // In code that has a table of lines, the next fiber to run must then fail with a null Fault.
+  bool isDeadlocked;
 };
 
 struct Kernel {

@@ -68,8 +68,15 @@ OFFLOAD_INLINE void resumeAs(Fiber* self) {
   threadIdx.x = self->thread.x, threadIdx.y = self->thread.y, threadIdx.z = self->thread.z;
 }
 
+// A debugger follows one thread over a call, but not through a switch of stacks.
+#ifdef OFFLOAD_DEBUG
+#define OFFLOAD_SUSPEND __attribute__((noinline)) inline
+#else
+#define OFFLOAD_SUSPEND OFFLOAD_INLINE
+#endif
+
 // Lets the other threads run, until the scheduler finds that what this one waits for has happened.
-OFFLOAD_UNSEEN(OFFLOAD_INLINE) Fiber* suspend(Wait wait, unsigned detail = 0) {
+OFFLOAD_UNSEEN(OFFLOAD_SUSPEND) Fiber* suspend(Wait wait, unsigned detail = 0) {
   OFFLOAD_IF_CHECKED(const CheckedThread thread = pauseChecking());
 #ifdef OFFLOAD_LOCKSTEP
   const bool wasInLockstep = inLockstep;
@@ -84,6 +91,9 @@ OFFLOAD_UNSEEN(OFFLOAD_INLINE) Fiber* suspend(Wait wait, unsigned detail = 0) {
   __builtin_prefetch(self[offload_abi::kLookAhead].stack);
   self = switchFibers(self, self->next);
   resumeAs(self);
+#ifdef OFFLOAD_LINES
+  if (work->isDeadlocked) work->host->fail(work, nullptr);
+#endif
   OFFLOAD_IF_CHECKED(checking.thread = thread);
 #ifdef OFFLOAD_LOCKSTEP
   inLockstep = wasInLockstep;
@@ -134,6 +144,9 @@ OFFLOAD_STATE const void* threadBody;
 // One fiber runs the same thread of every block. Only the x86-64 switch passes the arguments.
 template <class Body>
 OFFLOAD_UNINSTRUMENTED __attribute__((flatten, noinline)) void runThreads(Fiber*, Fiber* self) {
+#if defined(OFFLOAD_LINES) && !defined(OFFLOAD_PORTABLE_FIBERS)
+  asm volatile(".cfi_undefined rip");  // a backtrace ends here
+#endif
   resumeAs(kPortableFibers ? arriving : self);
   for (;;) {
     (*static_cast<const Body*>(threadBody))();

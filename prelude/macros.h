@@ -24,6 +24,9 @@
 #elif __GNUC__ < 11
 #pragma offload hides_volatile
 #endif
+#ifdef __OFFLOAD_DEBUG__
+#pragma offload debug
+#endif
 #ifdef OFFLOAD_PLAIN_FIBERS
 #pragma offload plain_fibers
 #endif

@@ -10,6 +10,7 @@ import { compilerFor, keyOfTarget } from './compilers.js';
 import { requiredEngine } from './cpu/engine.js';
 import { translateImage } from './cpu/ptx/image.js';
 import { digestOfHeaders } from './source/headers.js';
+import { writeListing } from './source/listing.js';
 import type { ModuleSpec } from './source/module-spec.js';
 
 /** Whether the source is at fault, so that another try would fail in the same way. */
@@ -107,6 +108,7 @@ export class Builder {
     const { identity } = compiler;
     const headers = digestOfHeaders(source);
     if (known?.identity === identity && known.headers === headers) throw known.error;
+    if (target.kind === 'cpu') writeListing(source);
     try {
       const image = yield* compiler.compile(source, instances);
       if (headers !== this.#spec.headers || headers !== digestOfHeaders(source)) {

@@ -10,6 +10,9 @@ export interface Source {
   readonly includeDirs: readonly string[];
   readonly defines: Readonly<Record<string, string>>;
   readonly fastMath: boolean;
+  readonly debug?: true;
+  /** For debugging a source that has no file: the path of a copy, which source/listing.ts writes. */
+  readonly listing?: string;
   /** Extra options, by device kind. */
   readonly flags: Readonly<Partial<Record<string, readonly string[]>>>;
 }

@@ -13,6 +13,8 @@ export interface TranslationRequest {
   readonly onlyInterpreted?: boolean;
   /** The code must feed the checker. */
   readonly isChecked?: boolean;
+  /** Puts a line of `//@` and a place, as JSON, before the vector code of each instruction. */
+  readonly marksPlaces?: boolean;
   /** The passes after which to print each kernel. 'all' stands for every one. */
   readonly dumps?: readonly string[];
 }

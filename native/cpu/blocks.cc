@@ -24,6 +24,8 @@ struct BlockRun : Work {
   const offload_abi::Kernel* kernel;
   Scheduler* scheduler;
   const std::atomic<bool>* abandoned;
+  const LineTable* lines;
+  platform::Backtrace* backtrace;  // null if there are no lines
   std::optional<Fault> fault;
   std::optional<Scheduler::Deadlock> deadlock;
 
@@ -34,12 +36,12 @@ struct BlockRun : Work {
       auto* run = static_cast<BlockRun*>(self);
       run->kernel->run(run);
     };
-    return platform::runTrapping(body, this);
+    return platform::runTrapping(body, this, backtrace);
   }
 };
 
 [[noreturn]] void fail(Work* work, const Fault* fault) {
-  BlockRun::of(work).fault = *fault;
+  if (fault != nullptr) BlockRun::of(work).fault = *fault;
   platform::leaveTrapping();
 }
 
@@ -55,8 +57,11 @@ Fiber* nextFibers(Work* work) {
   }
   if (Fiber* first = run.scheduler->next()) return first;
   run.deadlock = run.scheduler->deadlock();
-  if (run.deadlock) platform::leaveTrapping();
-  return nullptr;
+  if (!run.deadlock) return nullptr;
+  if (run.backtrace == nullptr) platform::leaveTrapping();
+  // The waiting thread fails on its own stack, which says where it was.
+  run.isDeadlocked = true;
+  return run.deadlock->fiber;
 }
 
 void switchPortably(Fiber* from, Fiber* to) {
@@ -117,8 +122,12 @@ std::optional<Index> findFailingThread(BlockRun run) {
 
 Error failure(const BlockRun& run, const std::optional<Index>& thread, const std::string& why) {
   const bool unsupported = run.fault && run.fault->unsupported;
+  const bool namesItsLine = run.fault && run.fault->expression != nullptr;
+  const std::string place =
+      run.backtrace == nullptr || namesItsLine ? "" : run.lines->placeOf(*run.backtrace);
   return {unsupported ? Status::Unsupported : Status::KernelFault,
-          describeFailure(run.kernel->name, placeOf(run.currentBlock, run.grid), thread, why)};
+          describeFailure(run.kernel->name, placeOf(run.currentBlock, run.grid), thread, why) +
+              describePlace(place)};
 }
 
 // Runs the blocks, and throws if one fails.
@@ -171,6 +180,9 @@ void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
   run.kernel = &kernel_;
   run.scheduler = scheduler.get();
   run.abandoned = abandoned;
+  run.lines = &lines_;
+  platform::Backtrace backtrace;
+  run.backtrace = lines_.isEmpty() ? nullptr : &backtrace;
 
   if (launch.check == nullptr) {
     finish(run, launch);

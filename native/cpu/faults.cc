@@ -22,6 +22,10 @@ std::string describeFailure(const char* kernel, const offload_abi::Index& block,
          (thread ? ", thread " + describeIndex(*thread) : "") + ": " + why + ".";
 }
 
+std::string describePlace(const std::string& place) {
+  return place.empty() ? "" : " It was at " + place + ".";
+}
+
 std::string describeTrap(const platform::Trap& trap) {
   using Kind = platform::Trap::Kind;
   if (trap.kind == Kind::StackOverflow) return "its stack overflowed";

@@ -21,6 +21,9 @@ std::string describeFailure(const char* kernel, const offload_abi::Index& block,
                             const std::optional<offload_abi::Index>& thread,
                             const std::string& why);
 
+// The sentence that follows it, with a space before. Empty if the place is.
+std::string describePlace(const std::string& place);
+
 std::string describeTrap(const platform::Trap& trap);
 std::string describeSharedOverrun(uint32_t sharedBytes);
 std::string describeAssertion(std::string_view expression, std::string_view file, unsigned line);

@@ -8,6 +8,8 @@
 namespace offload::cpu {
 namespace {
 
+constexpr std::string_view kDebugMark = "OFFDEBUG";
+
 struct LineTableEnd {
   uint32_t rows;
   uint32_t textBytes;
@@ -16,10 +18,17 @@ struct LineTableEnd {
 
 }  // namespace
 
-LineTable::LineTable(const std::vector<std::byte>& image) {
+bool isForDebugger(const std::vector<std::byte>& image) {
+  const size_t bytes = kDebugMark.size();
+  return image.size() >= bytes &&
+         std::memcmp(&image[image.size() - bytes], kDebugMark.data(), bytes) == 0;
+}
+
+LineTable::LineTable(const std::vector<std::byte>& image, uintptr_t start) : start_(start) {
   LineTableEnd end{};
-  if (image.size() < sizeof end) return;
-  const size_t endAt = image.size() - sizeof end;
+  const size_t size = image.size() - (isForDebugger(image) ? kDebugMark.size() : 0);
+  if (size < sizeof end) return;
+  const size_t endAt = size - sizeof end;
   std::memcpy(&end, &image[endAt], sizeof end);
   if (std::string_view(end.magic.data(), end.magic.size()) != "OFFLINES") return;
   const size_t rowBytes = end.rows * sizeof(Row);
@@ -40,6 +49,14 @@ uint32_t LineTable::find(uint32_t offset) const {
 std::string LineTable::placeOf(uint32_t offset) const {
   const uint32_t at = find(offset) / 2;
   return at < texts_.size() ? &texts_[at] : "";
+}
+
+std::string LineTable::placeOf(const platform::Backtrace& backtrace) const {
+  for (size_t level = 0; level < backtrace.depth; level++) {
+    const uintptr_t offset = backtrace.addresses[level] - start_;
+    if (offset <= UINT32_MAX && find(offset) % 2 == 1) return placeOf(offset);
+  }
+  return "";
 }
 
 }  // namespace offload::cpu

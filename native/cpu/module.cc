@@ -21,7 +21,8 @@ static_assert(layouts::KernelRecord::matches<offload_abi::Kernel>());
 class CpuModule final : public Module {
  public:
   explicit CpuModule(const std::vector<std::byte>& image)
-      : library_(platform::loadLibrary(image)), lines_(image) {}
+      : library_(platform::loadLibrary(image, isForDebugger(image))),
+        lines_(image, library_->start()) {}
 
   Function& function(const std::string& symbol) override {
     const std::lock_guard lock(mutex_);

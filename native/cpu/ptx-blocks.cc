@@ -156,7 +156,7 @@ class PtxRun : ptx::Work {
                                           placeOf(trail.firstThread + lane, block), why);
     const std::string place = kernel_.sites[trail.site].place;
     const bool namesItsLine = fault_ && fault_->kind == ptx::Fault::Kind::Assertion;
-    if (!place.empty() && !namesItsLine) message += " It was at " + place + ".";
+    if (!namesItsLine) message += describePlace(place);
     return {Status::KernelFault, message};
   }
 

@@ -198,12 +198,13 @@ Fiber* Scheduler::link() {
   return caller_.next;
 }
 
-std::optional<Scheduler::Deadlock> Scheduler::deadlock() const {
+std::optional<Scheduler::Deadlock> Scheduler::deadlock() {
   for (uint32_t index = 0; index < warpCount_; index++) {
     const Warp& warp = warps_[index];
     if (warp.waiting() == 0) continue;
     const unsigned lane = lowestBit(warp.waiting());
-    return Deadlock{fibers_[index * kWarpSize + lane].thread, lane, warp.awaited()};
+    Fiber& fiber = fibers_[index * kWarpSize + lane];
+    return Deadlock{fiber.thread, lane, warp.awaited(), &fiber};
   }
   return std::nullopt;
 }

@@ -22,6 +22,7 @@ class Scheduler {
     offload_abi::Index thread;
     unsigned lane;
     uint32_t mask;
+    offload_abi::Fiber* fiber;
   };
 
   struct ReturnToPool {
@@ -43,7 +44,7 @@ class Scheduler {
   // deadlock.
   offload_abi::Fiber* start(const offload_abi::Index& block, void (*entry)(), bool portable);
   offload_abi::Fiber* next();
-  std::optional<Deadlock> deadlock() const;
+  std::optional<Deadlock> deadlock();
 
  private:
   void beginBlock();

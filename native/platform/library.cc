@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <stdexcept>
+#include <utility>
 
 #include "platform/pages.h"
 
@@ -25,13 +26,19 @@ uintptr_t dynamicEntry(const link_map& library, int tag) {
 
 }  // namespace
 
-Library::Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+Library::Library(const std::string& path, std::shared_ptr<const Descriptor> file)
+    : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)), file_(std::move(file)) {
   if (handle_ == nullptr) throw std::runtime_error(dlerror());
 }
 
 Library::~Library() { dlclose(handle_); }
 
 void* Library::find(const char* symbol) const { return dlsym(handle_, symbol); }
+
+uintptr_t Library::start() const {
+  link_map* library = nullptr;
+  return dlinfo(handle_, RTLD_DI_LINKMAP, &library) == 0 ? library->l_addr : 0;
+}
 
 // The library calls through a table of addresses that the loader has filled in.
 // NOLINTBEGIN(performance-no-int-to-ptr)

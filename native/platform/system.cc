@@ -42,12 +42,22 @@ void checkSegments(const std::vector<std::byte>& image) {
   }
 }
 
+// A debugger opens each library's path, and would take /proc/self for its own. Once a file is
+// closed, its number may come to mean a pipe or another module. So that path goes by the loading
+// thread, and ends with it.
+std::string folderOfDescriptors(bool staysOpen) {
+  std::array<char, 64> target{};
+  const char* const link = staysOpen ? "/proc/self" : "/proc/thread-self";
+  const bool isKnown = readlink(link, target.data(), target.size() - 1) > 0;
+  return std::string("/proc/") + (isKnown ? target.data() : "self") + "/fd/";
+}
+
 // The loader returns any library that it already has under the same path, and descriptor numbers
 // are reused. So each path is made unique by spelling a serial number in "./" and "/", which do not
 // change the file that it names.
-std::string unusedPathTo(const Descriptor& file) {
+std::string unusedPathTo(const Descriptor& file, bool staysOpen) {
   static std::atomic<uint64_t> loads{0};
-  std::string path = "/proc/self/fd/";
+  std::string path = folderOfDescriptors(staysOpen);
   for (uint64_t bits = ++loads; bits != 0; bits >>= 1) path += (bits & 1) != 0 ? "./" : "/";
   return path + std::to_string(file.number());
 }
@@ -130,11 +140,14 @@ void writeToStandardOutput(const char* text, size_t bytes) noexcept {
   }
 }
 
-std::unique_ptr<Library> loadLibrary(const std::vector<std::byte>& image) {
+std::unique_ptr<Library> loadLibrary(const std::vector<std::byte>& image, bool isForDebugger) {
   checkSegments(image);
-  const Descriptor file(memfd_create("offload-kernels", MFD_CLOEXEC), "no file could hold it");
-  file.writeAll(image.data(), image.size());
-  return std::make_unique<Library>(unusedPathTo(file));
+  const std::string failure = "no file could hold it";
+  const auto file =
+      std::make_shared<Descriptor>(memfd_create("offload-kernels", MFD_CLOEXEC), failure);
+  file->writeAll(image.data(), image.size());
+  return std::make_unique<Library>(unusedPathTo(*file, isForDebugger),
+                                   isForDebugger ? file : nullptr);
 }
 
 }  // namespace offload::platform

@@ -30,8 +30,9 @@ int64_t coarseTime();
 // Text that cannot be written is dropped.
 void writeToStandardOutput(const char* text, size_t bytes) noexcept;
 
-// Loads a shared object from memory, always as a new copy, and keeps no file open. Throws
-// std::runtime_error with the cause.
-std::unique_ptr<Library> loadLibrary(const std::vector<std::byte>& image);
+// Loads a shared object from memory, always as a new copy. It keeps a file open only if that is for
+// a debugger to read. Throws std::runtime_error with the cause.
+std::unique_ptr<Library> loadLibrary(const std::vector<std::byte>& image,
+                                     bool isForDebugger = false);
 
 }  // namespace offload::platform

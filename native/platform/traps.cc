@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <ucontext.h>
+#include <unwind.h>
 
 #include <array>
 #include <csetjmp>
@@ -24,6 +25,7 @@ struct TrapScope {
   std::jmp_buf exit;
   volatile Trap::Kind kind;
   volatile uintptr_t address;
+  Backtrace* backtrace;
 };
 
 // This is not a thread_local, whose first use on a thread may allocate. The signal handler reads it
@@ -31,10 +33,25 @@ struct TrapScope {
 pthread_key_t currentScope;
 std::array<struct sigaction, NSIG> earlierActions;
 
+_Unwind_Reason_Code noteFrame(_Unwind_Context* frame, void* argument) {
+  auto& backtrace = *static_cast<Backtrace*>(argument);
+  int wasInterrupted = 0;
+  const uintptr_t next = _Unwind_GetIPInfo(frame, &wasInterrupted);
+  backtrace.addresses[backtrace.depth++] = wasInterrupted != 0 ? next : next - 1;
+  return backtrace.depth < backtrace.addresses.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 [[noreturn]] void leave(Trap::Kind kind, uintptr_t address) {
   auto* scope = static_cast<TrapScope*>(pthread_getspecific(currentScope));
-  scope->kind = kind;
-  scope->address = address;
+  // The unwinder may fault on a stack that the body has overwritten. The first trap then stands.
+  if (scope->kind == Trap::Kind::None) {
+    scope->kind = kind;
+    scope->address = address;
+    if (scope->backtrace != nullptr) {
+      scope->backtrace->depth = 0;
+      _Unwind_Backtrace(noteFrame, scope->backtrace);
+    }
+  }
   _longjmp(scope->exit, 1);  // NOLINT(cert-err52-cpp)
 }
 
@@ -152,11 +169,12 @@ class HandlerStack {
 
 }  // namespace
 
-Trap runTrapping(void (*body)(void*), void* argument) {
+Trap runTrapping(void (*body)(void*), void* argument, Backtrace* backtrace) {
   thread_local const HandlerStack handlerStack;
   TrapScope scope;
   scope.kind = Trap::Kind::None;
   scope.address = 0;
+  scope.backtrace = backtrace;
   pthread_setspecific(currentScope, &scope);
   if (_setjmp(scope.exit) == 0) body(argument);  // NOLINT(cert-err52-cpp)
   pthread_setspecific(currentScope, nullptr);

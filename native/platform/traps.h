@@ -3,6 +3,8 @@
 // WebAssembly.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace offload::platform {
@@ -14,9 +16,16 @@ struct Trap {
   uintptr_t address = 0;
 };
 
+// Where a body was cut short, and then the calls that led there, as far as they have unwind tables.
+// Each address lies within its instruction.
+struct Backtrace {
+  std::array<uintptr_t, 64> addresses;
+  size_t depth = 0;
+};
+
 // Calls body(argument) and says how it ended. If a signal cuts it short, no destructor runs. An
 // integer division by zero does not cut it short, but yields all ones.
-Trap runTrapping(void (*body)(void*), void* argument);
+Trap runTrapping(void (*body)(void*), void* argument, Backtrace* backtrace = nullptr);
 
 // Ends the runTrapping call of this thread with Kind::Left, from whatever stack.
 [[noreturn]] void leaveTrapping();

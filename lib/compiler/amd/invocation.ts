@@ -47,6 +47,7 @@ function optionsFor(source: Source, target: Target, flags: readonly string[]): s
     `--offload-arch=${target.architecture}`,
     '-std=c++17',
     ...(source.fastMath ? ['-ffast-math'] : []),
+    ...(source.debug ? ['-g'] : []),
     ...Object.entries(source.defines)
       .filter((define) => !namesType(define))
       .map(([name, value]) => `-D${name}=${value}`),

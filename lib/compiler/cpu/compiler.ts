@@ -51,6 +51,7 @@ class EngineChoice implements Compiler {
     if (CXX_MACROS.some((name) => name in source.defines)) {
       return yield* this.#cxx.compile(source, instances);
     }
+    if (source.debug) return yield* this.#forDebugging(source, instances);
     let translated: Compiled;
     try {
       translated = yield* this.#ptx.compile(source, instances);
@@ -59,6 +60,41 @@ class EngineChoice implements Compiler {
       return yield* this.#afterFailure(error, source, instances);
     }
     return yield* this.#unlessCxxRunsMore(translated, source, instances);
+  }
+
+  /** Only the cxx engine can show variables, so it goes first. */
+  *#forDebugging(source: Source, instances: readonly string[]): Steps<Compiled> {
+    const withWarning = (translated: Compiled, why: string): Compiled => ({
+      ...translated,
+      warning:
+        `${source.fileName} runs on the CPU device's ptx engine, where a debugger shows lines ` +
+        `but no variables. The cxx engine cannot run it: ${why}`,
+    });
+    let compiled: Compiled;
+    try {
+      compiled = yield* this.#cxx.compile(source, instances);
+    } catch (error) {
+      if (!hasCode(error, 'ERR_COMPILE')) throw error;
+      try {
+        return withWarning(yield* this.#ptx.compile(source, instances), error.message);
+      } catch (ofPtx) {
+        throw saysMore(ofPtx, error, source) ? ofPtx : error;
+      }
+    }
+    const refused = compiled.manifest.kernels.filter(({ refusal }) => refusal);
+    if (refused.length === 0) return compiled;
+    let translated: Compiled;
+    try {
+      translated = yield* this.#ptx.compile(source, instances);
+    } catch {
+      return { ...compiled, uncacheable: true };
+    }
+    const gained = refused.find(({ name }) =>
+      isUsable(findKernel([translated.manifest], name)?.entry),
+    );
+    const dependencies = [...translated.dependencies, ...compiled.dependencies];
+    const chosen = gained?.refusal ? withWarning(translated, gained.refusal.message) : compiled;
+    return { ...chosen, dependencies };
   }
 
   /** A module's kernels share its variables, so they all take one engine. */

@@ -12,6 +12,10 @@ import { runToolchain, type Toolchain } from './toolchain.js';
 // the module flush denormals to zero.
 export const LINK_OPTIONS = ['-shared', '-nostdlib', '-Wl,-z,defs', '-lm', '-lgcc', '-lc'];
 
+/** The addon keeps an image that ends with this where a debugger can read it. */
+export const markForDebugger = (bytes: Uint8Array): Uint8Array =>
+  Buffer.concat([bytes, Buffer.from('OFFDEBUG')]);
+
 const ARM_NATIVE = '-mcpu=native';
 /** A cross compiler says this, and so does a compiler that does not know this processor. */
 const REFUSES_NATIVE = /\bnative\b.*-mcpu|-mcpu=.*\bnative\b/;

@@ -12,6 +12,7 @@ export const DEFAULT_DEVICE = /^(?:-default-device|--device-as-default)/;
 const STANDARD = /^--?std\b/;
 export const INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
 const PRE_INCLUDE = /^(?:-include|--pre-include)[= ]?(.*)/s;
+const DEVICE_DEBUG = /^(?:-G|--device-debug)$/;
 const LINE_INFO = /^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/;
 /** Line information puts paths in the PTX unescaped, where these would end the string. */
 const BREAKS_PTX = /["\n]/;
@@ -42,7 +43,7 @@ function unlessGiven(source: Source, pattern: RegExp, option: string): string[] 
 /** The options that NVRTC and nvcc share. `paths` are those of the files that may be included. */
 export function commonOptions(
   source: Source,
-  { architecture, aheadOfTime }: Target,
+  { architecture, aheadOfTime, isForCpu }: Target,
   paths: readonly string[],
 ): string[] {
   const folder = attempt(() => process.cwd());
@@ -50,10 +51,15 @@ export function commonOptions(
   // Line information costs no speed, and lets faults, compute-sanitizer and profilers name source
   // lines. A bundle's cubin goes without, because this machine's paths could not be taken out.
   const wantsLines = pathsArePlain && (!aheadOfTime || architecture.startsWith('compute_'));
+  // The CPU device translates optimised PTX, since it has no use for the rest of what -G makes.
+  const lines =
+    source.debug && !isForCpu
+      ? unlessGiven(source, DEVICE_DEBUG, '-G')
+      : unlessGiven(source, LINE_INFO, '-lineinfo');
   return [
     ...unlessGiven(source, ARCHITECTURE, `--gpu-architecture=${architecture}`),
     ...unlessGiven(source, STANDARD, '--std=c++17'),
-    ...(wantsLines ? unlessGiven(source, LINE_INFO, '-lineinfo') : []),
+    ...(wantsLines ? lines : []),
     ...(source.fastMath ? unlessGiven(source, /^--?use_fast_math$/, '--use_fast_math') : []),
   ];
 }

@@ -5,7 +5,7 @@ import { describe, invalidArgument, OffloadError } from '../../base/errors.js';
 import { checkOptions, isUrl, optionalBoolean } from '../../base/options.js';
 import type { Source } from '../compiler.js';
 
-export const COMPILE_OPTIONS = ['defines', 'includeDirs', 'fastMath', 'flags'] as const;
+export const COMPILE_OPTIONS = ['defines', 'includeDirs', 'fastMath', 'debug', 'flags'] as const;
 const DEVICE_KINDS = ['cuda', 'hsa', 'cpu'] as const;
 const MACRO_NAME = /^[A-Za-z_]\w*(\([\w, .]*\))?$/;
 
@@ -21,6 +21,7 @@ export function parseCompileOptions(
     includeDirs: listOf('includeDirs', options.includeDirs, absolutePath),
     defines: parseDefines(options.defines),
     fastMath: optionalBoolean('fastMath', options.fastMath) ?? false,
+    ...(optionalBoolean('debug', options.debug) === true && { debug: true }),
     flags: parseFlags(options.flags),
   };
 }

@@ -14,6 +14,7 @@ import {
   parseCompileOptions,
 } from './compile-options.js';
 import { digestOfHeaders } from './headers.js';
+import { listingPath } from './listing.js';
 import {
   checkSourceText,
   decodeText,
@@ -161,16 +162,19 @@ function toSource(
   name: string | undefined,
   settings: CompileSettings,
 ): Source {
+  // A name goes into a #line directive, and must not pass for an option.
+  const fileName = path ?? name?.replace(/^-|["\\]|[^ -\uffff]/g, '_') ?? 'kernel.cu';
   return {
     text,
-    // A name goes into a #line directive, and must not pass for an option.
-    fileName: path ?? name?.replace(/^-|["\\]|[^ -\uffff]/g, '_') ?? 'kernel.cu',
+    fileName,
     ...settings,
+    ...(settings.debug && path === undefined && { listing: listingPath(fileName, text) }),
     includeDirs: [...(path === undefined ? [] : [dirname(path)]), ...settings.includeDirs],
   };
 }
 
 function keyOf(images: readonly Uint8Array[], source?: Source, headers?: string): string {
-  const unnamed = source && { ...source, fileName: undefined };
-  return digest(JSON.stringify([images.map(digest), unnamed, headers]));
+  // Breakpoints go by the file's name, so it tells debug modules apart.
+  const counted = source && (source.debug ? source : { ...source, fileName: undefined });
+  return digest(JSON.stringify([images.map(digest), counted, headers]));
 }

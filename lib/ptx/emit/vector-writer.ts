@@ -127,6 +127,7 @@ export class VectorWriter extends GangWriter {
     if (this.isFull) this.write(`m = ${this.mask};`);
     for (const instruction of block.instructions) {
       const { operation, results, members } = instruction;
+      this.#mark(instruction.place);
       if (members) checkMembers(this, instruction, members);
       if (operation.kind === 'argument') {
         const read = `read<${elementType(operation)}>(launch.arguments + ${operation.offset})`;
@@ -137,5 +138,11 @@ export class VectorWriter extends GangWriter {
       }
       for (const result of results) this.#trail.sharedBases.delete(result);
     }
+    this.#mark('');
+  }
+
+  /** A mark does not count towards the compile budget. */
+  #mark(place: string): void {
+    if (this.kernel.request.marksPlaces) this.lines.push(`//@${JSON.stringify(place)}`);
   }
 }

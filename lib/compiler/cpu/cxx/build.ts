@@ -5,11 +5,18 @@ import type { Image, Target } from '../../../images/image.js';
 import type { ProcessResult } from '../../../native/process.js';
 import type { Source } from '../../compiler.js';
 import { scratchPath } from '../../programs.js';
-import { LINK_OPTIONS, machineOptions, openSharedObject, runForMachine } from '../shared-object.js';
+import {
+  LINK_OPTIONS,
+  machineOptions,
+  markForDebugger,
+  openSharedObject,
+  runForMachine,
+} from '../shared-object.js';
 import type { Toolchain } from '../toolchain.js';
 import { compileError } from './diagnostics.js';
 import { checkedOptions, lockstepOptions, WRAPPING_OPTIONS } from './hook-options.js';
-import { DWARF_OPTIONS, withLineTable } from './line-table.js';
+import { DWARF_OPTIONS, LINE_OPTIONS, withLineTable } from './line-table.js';
+import { hideListing, nameListing } from './listing-names.js';
 import { describeKernels } from './manifest.js';
 import type { MissingNames } from './missing-names.js';
 import { PRELUDE_FOLDER } from './prelude.js';
@@ -50,6 +57,8 @@ const CLANG_OPTIONS = [
   // concludes that every lane took the branch that sets it.
   '-ftrivial-auto-var-init=pattern',
 ];
+
+const DEBUG_OPTIONS = [...LINE_OPTIONS, '-g2', '-O0', '-DOFFLOAD_DEBUG'];
 
 // Infinities and NaNs still work with these, as they do with a GPU's fast math.
 const FAST_MATH = [
@@ -110,16 +119,16 @@ export function* build(
   const run = function* (input: Input, output: string, all: Options): Steps<ProcessResult> {
     const paths = [join(folder, input.name), '-o', join(folder, output)];
     const files = { folder, inputs: [input], output };
-    return yield* runForMachine(toolchain, [...all.before, ...paths, ...all.after], files);
+    const command = [...all.before, ...paths, ...all.after];
+    return hideListing(yield* runForMachine(toolchain, command, files), source);
   };
-  const input = { name: 'module.cc', bytes: Buffer.from(translation.text) };
+  const input = { name: 'module.cc', bytes: Buffer.from(nameListing(translation.text, source)) };
   let result: ProcessResult;
   if (isChecked) {
     const after = [
       ...flags,
       ...checkedOptions(isClang, translation),
-      ...DWARF_OPTIONS,
-      '-g1',
+      ...(source.debug ? DEBUG_OPTIONS : [...LINE_OPTIONS, '-g1']),
       '-S',
     ];
     result = yield* run(input, 'module.s', { before: options, after });
@@ -133,7 +142,7 @@ export function* build(
   } else {
     result = yield* run(input, 'module.so', {
       before: options,
-      after: [...flags, ...LINK_OPTIONS],
+      after: [...flags, ...(source.debug ? DEBUG_OPTIONS : []), ...LINK_OPTIONS],
     });
   }
   if (result.output.length === 0) {
@@ -143,8 +152,10 @@ export function* build(
 
   const elf = openSharedObject(result.output, source.fileName, target, toolchain);
   const kernels = yield* describeKernels(elf, translation.kernels);
-  const bytes = isChecked
-    ? withLineTable(result.output, elf.sections, { text: translation.text, folder })
-    : result.output;
-  return { bytes, manifest: { kernels, variables: translation.variables } };
+  const bytes =
+    isChecked || source.debug
+      ? withLineTable(result.output, elf.sections, { text: translation.text, folder })
+      : result.output;
+  const manifest = { kernels, variables: translation.variables };
+  return { bytes: source.debug ? markForDebugger(bytes) : bytes, manifest };
 }

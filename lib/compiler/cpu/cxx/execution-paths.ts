@@ -148,6 +148,8 @@ export class PathSelector {
     if (isChecked) return { name: 'tracked loop', reason: 'it is checked', isChecked };
     const once = find('cannotRepeat') ?? find('volatile');
     if (once) return { name: 'tracked loop', reason: `it can reach ${once}` };
+    // An idiom skips some threads and reorders the rest, which would puzzle whoever steps through.
+    if (this.#pragmas.has('debug')) return { name: 'tracked loop', reason: 'it is for debugging' };
     // Only a compiler could tell which of several templates an instance comes from.
     const idiom = definitions.length === 1 ? this.#idiomOf(definitions[0]) : undefined;
     return { name: 'loop', reason: 'its threads never wait for each other', idiom };

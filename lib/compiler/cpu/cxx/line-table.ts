@@ -8,6 +8,8 @@ import { PRELUDE_FOLDER } from './prelude.js';
 
 /** These follow the user's flags, since only this form of DWARF is read. */
 export const DWARF_OPTIONS = ['-gdwarf-4', '-gz=none'];
+/** After a fault, the addon unwinds the stack as far as a line of the user's. */
+export const LINE_OPTIONS = [...DWARF_OPTIONS, '-fasynchronous-unwind-tables', '-DOFFLOAD_LINES'];
 
 const MAGIC = 'OFFLINES';
 const SYSTEM_HEADER = /(?<=^# \d+ ").*(?=" 1 3)/gm;

@@ -85,6 +85,7 @@ export function* preprocess(
   const options = [
     ...COMMON_OPTIONS,
     ...['-E', '-dI', '-include', join(PRELUDE_FOLDER, 'macros.h')],
+    ...(source.debug ? ['-D__OFFLOAD_DEBUG__'] : []),
     ...Object.entries(definesFor(source)).map(([name, value]) => `-D${name}=${value}`),
     // Our stubs must hide a CUDA toolkit among the user's folders, but not the user's own "math.h".
     ...source.includeDirs.flatMap((dir) => ['-iquote', dir]),

@@ -11,6 +11,7 @@ import { toolchainIdentity } from '../toolchain.js';
 import { backendFor } from './backend.js';
 import { architectureFor, shareFlags } from './flags.js';
 import { imageFromPtx, ONLY_INTERPRETED, translatorSettings } from './image.js';
+import { pathsByName } from './source-lines.js';
 import { whileTranslatorStarts } from './thread.js';
 import { usersVariables } from './variables.js';
 
@@ -46,10 +47,14 @@ export class PtxCompiler implements Compiler {
     };
     const frontEnd = this.#frontEnd(architectureFor(source));
     const ptx = yield* whileTranslatorStarts(frontEnd.compile(forCpu, instances));
-    const backend = yield* backendFor(this.#target, cxx);
+    const backend = yield* backendFor(this.#target, source.debug ? ['-g', '-O0', ...cxx] : cxx);
     const manifest = { ...ptx.manifest, variables: usersVariables(ptx.manifest.variables, forCpu) };
     const { fileName, defines } = source;
-    const settings = { label: fileName, onlyInterpreted: ONLY_INTERPRETED in defines };
+    const settings = {
+      label: fileName,
+      onlyInterpreted: ONLY_INTERPRETED in defines,
+      ...(source.debug && { debugPaths: pathsByName(source) }),
+    };
     try {
       return {
         ...ptx,

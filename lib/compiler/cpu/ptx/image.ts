@@ -8,10 +8,12 @@ import type { Image, KernelEntry, Manifest, Target } from '../../../images/image
 import type { Translation } from '../../../ptx/translation.js';
 import { compileOrReuse } from '../../cache/cache.js';
 import type { Compiled } from '../../compiler.js';
+import { markForDebugger } from '../shared-object.js';
 import { toolchainIdentity } from '../toolchain.js';
 import { type Backend, backendFor } from './backend.js';
 import { build } from './build.js';
 import { dump, dumpFolder, passesToDump } from './dumps.js';
+import { withSourceLines } from './source-lines.js';
 import { translateOffLoop, whileTranslatorStarts } from './thread.js';
 
 /** The translator needs many times as much memory as the text takes. */
@@ -27,12 +29,14 @@ export const translatorSettings = (): unknown => [isSet(ONLY_INTERPRETED), dumpF
 export interface Settings {
   readonly label: string;
   readonly onlyInterpreted?: boolean;
+  /** For a debug module: the path of each of the user's files, by its last name. */
+  readonly debugPaths?: ReadonlyMap<string, string>;
 }
 
 export function* imageFromPtx(
   { text, manifest }: PtxImage,
   backend: Backend,
-  { label, onlyInterpreted = false }: Settings,
+  { label, onlyInterpreted = false, debugPaths }: Settings,
 ): Steps<Omit<Compiled, 'dependencies'>> {
   if (text.length > MOST_MEBIBYTES * 2 ** 20) {
     throw new OffloadError(
@@ -52,13 +56,16 @@ export function* imageFromPtx(
     vectorBytes: backend.vectorBytes,
     onlyInterpreted: onlyInterpreted || isSet(ONLY_INTERPRETED),
     isChecked: backend.target.isChecked,
+    marksPlaces: debugPaths !== undefined,
     dumps: passesToDump(),
   };
   dump(label, text, { ptx: text });
   const translated = yield* translateOffLoop({ request, isClang: backend.isClang });
   dump(label, text, { cc: translated.text, passes: translated.dump });
+  const code = debugPaths ? withSourceLines(translated.text, debugPaths) : translated.text;
+  const bytes = yield* build(backend, { ...translated, text: code }, label);
   return {
-    bytes: yield* build(backend, translated, label),
+    bytes: debugPaths ? markForDebugger(bytes) : bytes,
     manifest: joinManifests(manifest, kernels, translated),
     ...(dumpFolder() !== undefined && { uncacheable: true }),
   };
