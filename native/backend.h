@@ -32,6 +32,7 @@ struct DeviceInfo {
   uint32_t maxSharedBytes = 0;  // the most that a kernel can opt in to
   Dim3 maxBlock{};
   Dim3 maxGrid{};
+  bool isChecked = false;  // the checker knows its memory
 };
 
 enum class MemoryKind : uint8_t { Device, Pinned, Managed };
@@ -192,6 +193,12 @@ class Context {
   virtual Address allocate(MemoryKind kind, uint64_t bytes) = 0;
   // This may block. The caller has waited for the block's last use.
   virtual void free(MemoryKind kind, Address address, uint64_t bytes) noexcept = 0;
+  // A checked device gives a block that is to be used again a new address, if it can. The old one
+  // stays valid until `isIdle` is true. The result replaces `address`, and costs no more memory.
+  virtual Address renew(Address address, uint64_t /*bytes*/,
+                        const std::function<bool()>& /*isIdle*/) {
+    return address;
+  }
   virtual uint64_t freeMemory() = 0;
   // Pins the range for every device of the backend. Pinned ranges never overlap.
   virtual void pin(std::byte* host, uint64_t bytes) = 0;
@@ -237,11 +244,11 @@ class Backend {
 
 // What the environment asks for. TypeScript reads and checks the variables.
 struct BackendOptions {
-  std::string library;             // the driver to open, or empty for the usual one
-  uint32_t deviceCount = 1;        // CPU only
-  uint64_t memoryLimit = 0;        // CPU only: bytes for each device, or 0 for the host's memory
-  uint64_t hostMemory = 0;         // what this process may use of the machine's memory
-  bool fencesAllocations = false;  // CPU only: the addresses just past each allocation fault
+  std::string library;       // the driver to open, or empty for the usual one
+  uint32_t deviceCount = 1;  // CPU only
+  uint64_t memoryLimit = 0;  // CPU only: bytes for each device, or 0 for the host's memory
+  uint64_t hostMemory = 0;   // what this process may use of the machine's memory
+  bool isChecked = false;    // CPU only: OFFLOAD_CHECK is on
 };
 
 // These throw NoDevice, with the driver's name for the error or the loader's text.

@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    env: { OFFLOAD_CHECK: '1' },
+    // A race, an overrun or a stale read fails the run, even if the result looks right.
+    env: { OFFLOAD_CHECK: 'strict' },
   },
 });

@@ -62,8 +62,10 @@ export class Allocations {
       serial = serialOf(record);
       words[record + AllocationField.Block] = block;
       words[record + AllocationField.Name] = storeText(store.records, name);
-      if (isObserved())
-        observer.note('allocate', { deviceAddress: BigInt(address), memoryId: block || undefined });
+      if (isObserved()) {
+        const details = { deviceAddress: BigInt(address), memoryId: block || undefined };
+        observer.noteAllocated(observer.note('allocate', details), !zero);
+      }
       return undefined;
     };
     traced(

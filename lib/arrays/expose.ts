@@ -1,5 +1,6 @@
 // Once a program has an array's address, its kernels can use the memory without the runtime knowing.
-import { Contents, contentsOf } from '../memory/block.js';
+import { addressOfBlock, Contents, contentsOf } from '../memory/block.js';
+import { nativeCheck } from '../native/check.js';
 import { WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { isLive } from '../shared/records.js';
 import { noteExposed } from '../tools/tools.js';
@@ -22,6 +23,11 @@ export function expose(
   };
   if (block !== 0 && !state.lost && state.ifRunning(isUnused)) {
     void transactions.runIfRunning(submission, WORDS_PER_COMMAND, clear, undefined);
+  }
+  if (block !== 0 && transactions.pool.isChecked) {
+    state.ifRunning(() => {
+      if (isLive(record, serial)) nativeCheck.exposeArray(addressOfBlock(block));
+    });
   }
   noteExposed(block);
 }

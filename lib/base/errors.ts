@@ -17,6 +17,7 @@ export type ErrorCode =
   | 'ERR_INVALID_IMAGE'
   | 'ERR_SYMBOL_NOT_FOUND'
   | 'ERR_KERNEL_FAULT'
+  | 'ERR_CHECK_FAILED'
   | 'ERR_DEVICE_LOST'
   | 'ERR_DRIVER'
   | (string & {});

@@ -1,18 +1,20 @@
-// The tool behind OFFLOAD_CHECK=1. It makes each call wait for its own commands before returning.
+// The tool behind OFFLOAD_CHECK. It makes each call wait for its own commands before returning.
 // So no copy is changing the host bytes that it reads, and it finds the same mistakes in every run.
 import { bytesFrom } from '../diagnostics/host-bytes.js';
 import { labelOf, labelOfClause, quoted } from '../diagnostics/labels.js';
 import { deviceRangeOf, EVERYTHING, rangeAt } from '../diagnostics/ranges.js';
 import { UseCounts } from '../diagnostics/use-counts.js';
 import { nodeThreadId } from '../shared/thread.js';
+import { IS_STRICT } from '../tools/requests.js';
 import { attachWithHooks } from '../tools/tools.js';
 import type { ClauseOutcome, Device, Operation, Tool } from '../types.js';
 import { Guards } from './guards.js';
-import { KernelChecks } from './kernel-checks.js';
+import { describeDeviceMemory, describeHostMemory, KernelChecks } from './kernel-checks.js';
 import { MappingState } from './mapping-state.js';
 import { reportDropped, reportMistake } from './mistakes.js';
 import { PendingCopies } from './pending-copies.js';
 import { QueueWaits } from './queue-waits.js';
+import { settleExitStatus } from './strict.js';
 
 const MAPPING_CALLS = new Set(['enterData', 'exitData', 'update', 'launch']);
 
@@ -40,9 +42,11 @@ class Checker implements Tool<void> {
   }
 
   end(operation: Operation): void {
+    const { kind, deviceAddress } = operation;
+    if (kind === 'allocate' && deviceAddress === undefined) describeHostMemory(operation);
     const parts = this.#parts.pop() ?? [];
     const outer = this.#parts.at(-1);
-    if (outer && !MAPPING_CALLS.has(operation.kind)) outer.push(...parts, operation);
+    if (outer && !MAPPING_CALLS.has(kind)) outer.push(...parts, operation);
     else this.#check(operation, [...parts, operation]);
   }
 
@@ -219,6 +223,7 @@ export function startChecking(): void {
   const checker = new Checker();
   const { guards, kernels, pending } = checker;
   attachWithHooks(checker, {
+    allocated: describeDeviceMemory,
     beforeKernel(kernel, writer, pointers) {
       if (pointers) kernels.open(kernel, writer, pointers);
       else guards.beforeKernel(kernel, writer);
@@ -230,4 +235,5 @@ export function startChecking(): void {
   });
   process.on('exit', checker.atExit.bind(checker));
   process.on('exit', reportDropped);
+  if (IS_STRICT) process.on('exit', settleExitStatus);
 }

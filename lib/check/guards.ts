@@ -1,4 +1,4 @@
-// Finds kernels that overrun an array on the CPU device. An array is followed by padding up to the
+// Finds overruns by CPU kernels whose code is not checked. An array is followed by padding up to the
 // next multiple of 256 bytes, and then by addresses that fault. The checker fills the padding
 // before each kernel, and reads it back afterwards.
 import type { CommandWriter } from '../commands/writer.js';

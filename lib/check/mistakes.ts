@@ -1,7 +1,9 @@
 // Reports each mistake once, on standard error and to subscribers of a diagnostics channel.
 import { printLines } from '../diagnostics/output.js';
-import { counted, shortened, showSite } from '../diagnostics/text.js';
+import { counted, printable, shortened, showSite } from '../diagnostics/text.js';
 import type { Finding, ThreadAct } from '../native/check.js';
+import { IS_STRICT } from '../tools/requests.js';
+import { failFor } from './strict.js';
 
 const channel = process.getBuiltinModule('node:diagnostics_channel').channel('gpu-offload:check');
 
@@ -50,12 +52,14 @@ export function reportMistake(mistake: Mistake): void {
     return;
   }
   reported.add(key);
-  printLines([
+  const lines = [
     `gpu-offload check: ${kind}: ${problem}`,
     ...threads.map(showThread),
     ...calls.map(({ role, site }) => `  ${role} at ${showSite(site)}`),
     `  ${fix}`,
-  ]);
+  ];
+  printLines(lines);
+  if (IS_STRICT) failFor(lines.map(printable).join('\n'));
   if (reported.size === MOST_REPORTED) {
     printLines([`gpu-offload check: that makes ${MOST_REPORTED} mistakes. Any more are dropped.`]);
   }

@@ -45,7 +45,9 @@ export const HELP = `Usage:
   gpu-offload --help | --version
 
 Environment, for any program that uses the package:
-  OFFLOAD_CHECK=1          report stale reads, lost results and overruns
+  OFFLOAD_CHECK=1          report races, overruns, stale reads and other mistakes
+  OFFLOAD_CHECK=strict     also fail the launch and the process
+  OFFLOAD_CHECK_MEMORY=N   the most memory for the check of one launch, such as 2G
   OFFLOAD_CPU_ENGINE=NAME  insist on the CPU device's ptx or cxx engine
   NODE_DEBUG=gpu-offload   log each operation
 

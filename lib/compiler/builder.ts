@@ -2,8 +2,9 @@
 // precompiled one or by compiling. It remembers them, so a device that restarts compiles nothing.
 import { hasCode, OffloadError, toOffloadError, warn } from '../base/errors.js';
 import type { Steps } from '../base/task.js';
-import { chooseImage, findImage, findPtx } from '../images/choose.js';
-import type { Image, Target } from '../images/image.js';
+import { chooseImage, findImage, findPtx, type PtxImage } from '../images/choose.js';
+import type { Image, Manifest, Target } from '../images/image.js';
+import { findKernel, isTemplateInstance, variableSymbol } from '../images/symbols.js';
 import { CompilerFailure } from './compiler-failure.js';
 import type { Source } from './compiler.js';
 import { compilerFor, keyOfTarget } from './compilers.js';
@@ -27,6 +28,8 @@ export class Builder {
   readonly #onHeadersChanged: () => void;
   readonly #results = new Map<string, Result>();
   #hasWarned = false;
+  /** Why the module has prebuilt CPU code, although its target is checked. */
+  whyUnchecked: string | undefined;
 
   /**
    * `onHeadersChanged` is called if a compile may have read headers that changed after registering.
@@ -44,13 +47,15 @@ export class Builder {
 
   /** Gets the image for a module's first load, leaving out each instance that does not compile. */
   *firstImage(target: Target, instances: readonly string[]): Steps<Image> {
+    const { images = [], label } = this.#spec;
+    const prebuilt = target.isChecked ? findImage(images, target, label) : undefined;
+    if (prebuilt) return (yield* this.#checkedLike(prebuilt.manifest, target)) ?? prebuilt;
     const source = this.sourceFor(target);
     if (source === undefined) return yield* withPublicErrors(this.#precompiled(target));
     try {
       return yield* withPublicErrors(this.#compileValidInstances(target, source, instances));
     } catch (error) {
       // The CPU device prefers source to PTX, which has no branch for it and no other instances.
-      const { images = [], label } = this.#spec;
       const mayTranslate = target.kind === 'cpu' && hasCode(error, 'ERR_NO_COMPILER');
       if (!mayTranslate || requiredEngine() === 'cxx' || !findPtx(images, target, label))
         throw error;
@@ -67,6 +72,39 @@ export class Builder {
     const mayTranslate = target.kind === 'cpu' && !findImage(images, target, label);
     const ptx = mayTranslate ? findPtx(images, target, label) : undefined;
     if (ptx === undefined) return chooseImage(images, target, label);
+    return yield* this.#translate(ptx, target);
+  }
+
+  /**
+   * Prebuilt CPU code cannot be checked, so this builds the same from the source or the PTX. The
+   * program must run as it does unchecked, so a failure only gives undefined.
+   */
+  *#checkedLike(prebuilt: Manifest, target: Target): Steps<Image | undefined> {
+    const { images = [], source, label } = this.#spec;
+    const ptx = findPtx(images, target, label);
+    const instances = prebuilt.kernels.map(({ name }) => name).filter(isTemplateInstance);
+    const builds = [
+      source && { from: 'source', steps: this.#compile(target, source, instances.sort()) },
+      ptx && { from: 'PTX', steps: this.#translate(ptx, target) },
+    ];
+    this.whyUnchecked =
+      'its CPU code is prebuilt. Register the source too, or add "--target compute_80" to its build.';
+    for (const { from, steps } of builds.filter((build) => build !== undefined)) {
+      let problem: string | undefined;
+      try {
+        const image = yield* steps;
+        problem = whatIsLost(prebuilt, image.manifest);
+        if (problem === undefined) return image;
+      } catch (error) {
+        [problem] = toOffloadError(error).message.split('\n');
+      }
+      this.whyUnchecked = `its CPU code is prebuilt, and its ${from} will not do instead. ${problem}`;
+    }
+    return undefined;
+  }
+
+  *#translate(ptx: PtxImage, target: Target): Steps<Image> {
+    const { label } = this.#spec;
     if (requiredEngine() === 'cxx') throw needsPtxEngine(label);
     const key = keyOfTarget(target);
     const known = this.#results.get(key);
@@ -130,6 +168,17 @@ export class Builder {
     this.#hasWarned = true;
     warn('ERR_COMPILE', warning);
   }
+}
+
+/** Says what a program could use in `original`, but not in `substitute`. */
+function whatIsLost(original: Manifest, substitute: Manifest): string | undefined {
+  for (const { name, refusal } of original.kernels) {
+    const entry = findKernel([substitute], name)?.entry;
+    if (refusal || (entry?.parameters && !entry.refusal)) continue;
+    return entry?.refusal?.message ?? `It does not describe kernel ${name}.`;
+  }
+  const lost = original.variables.find(({ name }) => !variableSymbol(substitute, name));
+  return lost && `It lacks the variable ${lost.name}.`;
 }
 
 function needsPtxEngine(label: string): OffloadError {

@@ -29,7 +29,7 @@ function open(kind: string): Backend {
       containerLimit: process.constrainedMemory(),
       deviceCount: count,
       memoryLimit: memory,
-      fencesAllocations: IS_CHECKING,
+      isChecked: IS_CHECKING,
     });
   } catch (error) {
     return { devices: [], reason: toOffloadError(error).message };

@@ -28,7 +28,7 @@ export function describeKernel(
   return { name: kernel.name, arrays: bound, globals: blocks.slice(bound.length, blockCount) };
 }
 
-/** The arrays among a kernel's `details`, and the managed views, which those leave out. */
+/** The arrays among a kernel's `details`, with the managed views and the module's variables. */
 export function describePointers(
   kernel: LoadedKernel,
   { plan, viewSlots }: Arguments,
@@ -46,7 +46,7 @@ export function describePointers(
     const parameter = parameterOf(kernel, viewSlots[i]);
     pointers.push({ parameter, name, bytes: end - start, address: start });
   }
-  return pointers;
+  return [...pointers, ...kernel.checkedVariables];
 }
 
 const parameterOf = (kernel: LoadedKernel, slot: Slot): string =>

@@ -2,6 +2,7 @@
 import { OffloadError, warn } from '../base/errors.js';
 import { NOT_POOLED, sizeClassOfBlock } from '../memory/block.js';
 import { describeRange, describeView, type HostView, SHARED_SPACE } from '../memory/host-view.js';
+import { nativeCheck } from '../native/check.js';
 import { doubles, words } from '../shared/heap.js';
 import { Count, Holders, isHeld, totalOf } from '../shared/holders.js';
 import {
@@ -73,6 +74,12 @@ export class MappingTable {
     this.#tree = new RangeTree(store, Kind.Mapping);
     this.holders = new Holders(store, (mapping) => {
       this.endIfUnused(mapping);
+    });
+    // A thread may have died after it told the checker of a mapping's end, and before its commit.
+    store.afterDeaths(() => {
+      if (!transactions.pool.isChecked) return;
+      for (const mapping of this.#tree.nodes())
+        nativeCheck.setFreed(deviceAddressOf(mapping), false);
     });
     transactions.allocator.userLists.push(() =>
       this.#tree

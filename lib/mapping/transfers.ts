@@ -1,6 +1,7 @@
 // The memory and the copies that a group of clauses needs. All of it runs in a transaction.
 import { isDivided, placeIn } from '../memory/block.js';
 import { Flag } from '../native/layouts/commands.js';
+import type { Frame } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
 import { Access, type CommandEncoder } from '../transactions/encoder.js';
 import type { Retry } from '../transactions/retry.js';
@@ -74,13 +75,19 @@ export class Transfers {
   }
 
   #initialize(plan: Plan, group: Group): void {
-    if (isObserved()) this.#note('allocate', plan, group);
     let uploadedTo = group.start;
     let wantsZero = false;
     for (let i = group.first; i <= group.last; i++) {
       const { mapType, start, end } = plan.ordered[i];
       if ((mapType & (MapType.Upload | MapType.NoZero)) === 0) wantsZero = true;
       if (mapType & MapType.Upload && start <= uploadedTo) uploadedTo = Math.max(uploadedTo, end);
+    }
+    if (isObserved()) {
+      const frame = this.#note('allocate', plan, group);
+      this.#encoder.transactions.observer.noteAllocated(
+        frame,
+        uploadedTo !== group.end && !wantsZero,
+      );
     }
     if (uploadedTo !== group.end) {
       const bytes = wantsZero ? group.end - group.start : 0;
@@ -126,8 +133,8 @@ export class Transfers {
     });
   }
 
-  #note(kind: 'allocate' | 'free', plan: Plan, group: Group): void {
-    this.#encoder.transactions.observer.noteInner(kind, {
+  #note(kind: 'allocate' | 'free', plan: Plan, group: Group): Frame {
+    return this.#encoder.transactions.observer.noteInner(kind, {
       name: plan.nameOf(group) ?? shownName(group, plan.ordered[group.first]),
       bytes: group.end - group.start,
       hostAddress: BigInt(group.start),

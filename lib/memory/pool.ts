@@ -1,6 +1,7 @@
 // The pool holds a device's unused blocks, by size class. Everything here runs under the device's
 // lock.
 import type { DeviceState } from '../commands/device-state.js';
+import { nativeCheck } from '../native/check.js';
 import { nativeMemory } from '../native/memory.js';
 import { doubles, words } from '../shared/heap.js';
 import { BlockField, Kind } from '../shared/record-layouts.js';
@@ -49,6 +50,9 @@ export interface PendingBlock {
 }
 
 export class Pool {
+  /** Whether the checker must hear of each block that is taken or released. */
+  readonly isChecked: boolean;
+  readonly #device: number;
   readonly #store: Store;
   readonly #heldBytes: number;
   readonly #pooledBytes: number;
@@ -59,6 +63,8 @@ export class Pool {
   readonly #retired: RetiredList;
 
   constructor({ store, handle }: DeviceState, totalMemory: number) {
+    this.isChecked = nativeCheck.isDeviceChecked(handle);
+    this.#device = handle;
     this.#store = store;
     this.#heldBytes = store.claimFields(2);
     this.#pooledBytes = store.claimFields(2);
@@ -115,6 +121,7 @@ export class Pool {
     this.#countSurplus(block, 1);
     this.#noteUse(this.liveBytes - doubles[this.#surplusBytes >> 1]);
     this.setContents(block, Contents.Ready);
+    if (this.isChecked) this.#renew(block);
     return block;
   }
 
@@ -142,6 +149,7 @@ export class Pool {
     else {
       this.#countSurplus(block, -1);
       this.#put(block);
+      if (this.isChecked) nativeCheck.setFreed(addressOfBlock(block), true);
     }
   }
 
@@ -204,6 +212,12 @@ export class Pool {
   /** Pools the block if the driver gave one. */
   receive({ block, serial }: PendingBlock): void {
     if (isLive(block, serial)) this.#receive(block);
+  }
+
+  /** A rollback leaves the new address, which suits a pooled block as well as the old one did. */
+  #renew(block: number): void {
+    const bytes = bytesOfClass(sizeClassOfBlock(block));
+    nativeCheck.renewBlock(this.#device, bytes, block + BlockField.Address);
   }
 
   /** Takes the block at a link out of the pool, to go back to the driver. It commits. */

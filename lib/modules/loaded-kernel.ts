@@ -8,6 +8,7 @@ import { type ScalarCodec, SCALARS } from '../memory/scalars.js';
 import { OffsetTable } from '../native/layouts/commands.js';
 import type { FunctionInfo } from '../native/modules.js';
 import { namedWords, words } from '../shared/heap.js';
+import type { Pointer } from '../tools/tools.js';
 
 /** CUDA's own limit. */
 export const MOST_ARGUMENT_BYTES = 32764;
@@ -51,7 +52,7 @@ function offsetTableOf(slots: readonly Slot[]): number {
   return table;
 }
 
-type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals'>;
+type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals' | 'checkedVariables'>;
 
 export class LoadedKernel {
   readonly name: string;
@@ -61,6 +62,7 @@ export class LoadedKernel {
    */
   readonly epoch: number;
   readonly globals: readonly BoundGlobal[];
+  readonly checkedVariables: readonly Pointer[];
   readonly slots: readonly Slot[];
   readonly argumentBytes: number;
   /**
@@ -81,6 +83,7 @@ export class LoadedKernel {
     this.info = info;
     this.epoch = load.epoch;
     this.globals = load.globals;
+    this.checkedVariables = load.checkedVariables;
     let end = 0;
     this.slots = parameters.map((parameter) => {
       const offset = Math.ceil(end / parameter.alignment) * parameter.alignment;

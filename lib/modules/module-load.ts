@@ -1,7 +1,7 @@
 // Loads one module on one device. The result lasts until the device shuts down. The slow work runs
 // in one task at a time. Tools are told, and globals mapped, only between tasks, so a callback that
 // uses the module never re-enters one.
-import { hasCode, OffloadError, toOffloadError } from '../base/errors.js';
+import { hasCode, OffloadError, toOffloadError, warn } from '../base/errors.js';
 import { resultOf, type Steps, Task } from '../base/task.js';
 import type { Builder } from '../compiler/builder.js';
 import type { Image, KernelEntry, Manifest, Target } from '../images/image.js';
@@ -21,7 +21,7 @@ import {
 } from '../native/modules.js';
 import { thisThread } from '../shared/thread.js';
 import { type Details, Frame, report } from '../tools/operations.js';
-import { isObserved } from '../tools/tools.js';
+import { isObserved, type Pointer } from '../tools/tools.js';
 import type { Submission, Transactions } from '../transactions/transactions.js';
 
 /** What loading needs of a device. */
@@ -50,11 +50,18 @@ export interface FoundFunction {
 
 type Step = 'image' | `kernel ${string}` | `variable ${string}`;
 
+/** Each launch tells the checker of these, so their number is bounded. */
+const MOST_NAMED_VARIABLES = 64;
+
+const warnedOfUnchecked = new WeakSet<Loadable>();
+
 export class ModuleLoad {
   readonly epoch: number;
   readonly context: DeviceContext;
   /** Every kernel of the module counts as using all of these. */
   readonly globals: BoundGlobal[] = [];
+  /** The device variables that findings can name. It is empty unless the code is checked. */
+  checkedVariables: readonly Pointer[] = [];
   readonly #functions = new Map<string, FoundFunction>();
   readonly #module: Loadable;
   readonly #key: LoadKey;
@@ -235,11 +242,38 @@ export class ModuleLoad {
       const info = yield* resultOf(
         nativeModules.findFunction(...this.#key, slot, symbol, !parameters),
       );
+      if (this.context.target.isChecked) yield* this.#prepareCheck(info);
       this.#functions.set(name, { entry, info: layout ? { ...info, parameters: layout } : info });
     } catch (error) {
       throw hasCode(error, 'ERR_SYMBOL_NOT_FOUND') ? notFound() : error;
     }
   }
+
+  *#prepareCheck({ isChecked }: FunctionInfo): Steps<void> {
+    if (!isChecked) warnOfUnchecked(this.#module);
+    if (!isChecked || this.#functions.size > 0) return;
+    const found: Pointer[] = [];
+    for (const { name, symbol } of this.#manifests[0].variables.slice(0, MOST_NAMED_VARIABLES)) {
+      try {
+        const variable = yield* resultOf(nativeModules.findVariable(...this.#key, symbol));
+        found.push({ ...variable, name, parameter: name });
+      } catch (error) {
+        // A const variable is refused, and no finding could be about one.
+        if (!hasCode(error, 'ERR_INVALID_ARGUMENT') && !hasCode(error, 'ERR_SYMBOL_NOT_FOUND'))
+          throw error;
+      }
+    }
+    this.checkedVariables = found;
+  }
+}
+
+function warnOfUnchecked(module: Loadable): void {
+  if (warnedOfUnchecked.has(module)) return;
+  warnedOfUnchecked.add(module);
+  const why =
+    module.builder.whyUnchecked ??
+    'the thread that loaded it first could not check it, or has the check off.';
+  warn('ERR_UNSUPPORTED', `OFFLOAD_CHECK cannot see inside the kernels of ${module.label}: ${why}`);
 }
 
 function logPaths(label: string, { kernels, fallback }: Manifest): void {

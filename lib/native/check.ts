@@ -41,9 +41,27 @@ export interface Finding {
 }
 
 interface Check {
-  openTicket(terms: Terms): number;
+  openTicket(terms: Terms, thread: number): number;
   /** Call it once the launch is over. `omitted` counts the findings that are left out. */
   closeTicket(ticket: number): { findings: Finding[]; omitted: number };
+
+  /** Whether the checker knows the device's memory. Every thread must then keep it informed. */
+  isDeviceChecked(device: number): boolean;
+  /**
+   * Call it for a block that leaves the pool. If the block was used before, this may store a new
+   * address for it, so that a stale pointer still shows as one.
+   */
+  renewBlock(device: number, bytes: number, addressWord: number): void;
+  /** Says what a block now holds. The launches that are already queued do not see it. */
+  describeArray(array: NamedRange, isUnwritten: boolean): void;
+  /** These two take any address in the block. */
+  setFreed(address: number, isFreed: boolean): void;
+  exposeArray(address: number): void;
+
+  /** Makes the exit status other than zero, from any thread. */
+  failProcess(): void;
+  /** Keeps a status that is not zero from being replaced. Returns whether the process has failed. */
+  noteExitStatus(status: number): boolean;
 }
 
 export const nativeCheck = addon as Check;

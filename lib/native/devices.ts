@@ -19,8 +19,8 @@ export interface BackendOptions {
   readonly deviceCount: number;
   /** CPU only: the bytes of each device, or zero for all of the host's memory. */
   readonly memoryLimit: number;
-  /** CPU only: whether the addresses just past each allocation fault, for OFFLOAD_CHECK. */
-  readonly fencesAllocations: boolean;
+  /** CPU only: whether OFFLOAD_CHECK is on, so that the checker must know its memory. */
+  readonly isChecked: boolean;
 }
 
 interface Devices {

@@ -48,6 +48,11 @@ export class Observer {
     return frame;
   }
 
+  /** `isUnwritten` says that the memory is neither zeroed nor uploaded whole. */
+  noteAllocated({ operation }: Frame, isUnwritten: boolean): void {
+    for (const { hooks } of attachments) hooks.allocated?.(operation, isUnwritten);
+  }
+
   noteClause(clause: ClauseOutcome): void {
     this.#clauses.push(clause);
   }

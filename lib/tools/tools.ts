@@ -6,7 +6,7 @@ import type { KernelArray, Operation, Tool } from '../types.js';
 const CALLBACKS = ['begin', 'end', 'complete'] as const;
 export type Callback = (typeof CALLBACKS)[number];
 
-/** A pointer that a checked kernel is given. Unlike a KernelArray, it may be to managed memory. */
+/** Memory that a checked kernel is given: a KernelArray, a managed view or a device variable. */
 export interface Pointer extends Pick<KernelArray, 'parameter' | 'name' | 'bytes'> {
   readonly address: number;
 }
@@ -15,6 +15,8 @@ export interface Pointer extends Pick<KernelArray, 'parameter' | 'name' | 'bytes
 export interface Hooks {
   /** The tool reads no launch's `clauses` or `endAddress`, so a launch may take its fast path. */
   readonly skipsLaunchClauses?: boolean;
+  /** It runs under the lock, before any command on new device memory. */
+  allocated?(operation: Operation, isUnwritten: boolean): void;
   /** It runs under the lock, so the host bytes are still as the transfer will find them. */
   beforeTransfer?(operation: Operation): void;
   /**

@@ -35,7 +35,7 @@ BackendOptions toBackendOptions(const Napi::Object& object) {
   options.library = toString(object.Get("library"));
   options.deviceCount = toUnsigned(object.Get("deviceCount"));
   options.memoryLimit = toSize(object.Get("memoryLimit"));
-  options.fencesAllocations = object.Get("fencesAllocations").ToBoolean();
+  options.isChecked = object.Get("isChecked").ToBoolean();
   options.hostMemory = platform::physicalMemory();
   // Where there is no limit, Node gives zero or a number too large for an integer.
   const double limit = object.Get("containerLimit").ToNumber();

@@ -1,6 +1,7 @@
 #include "binding/thread-state.h"
 
 #include "binding/call.h"
+#include "check/tickets.h"
 
 namespace offload::binding {
 namespace {
@@ -38,6 +39,7 @@ ThreadState::~ThreadState() {
   // This comes first, so that other threads can take over this one's locks while its transfers
   // finish.
   threads::markEnded(id_);
+  check::tickets::abandon(id_);
   // The thread may have died between publishing a command and waking the reader.
   for (const auto& [ring, open] : queues_) open.queue->ring().wakeReader();
 

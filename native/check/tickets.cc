@@ -1,10 +1,16 @@
 #include "check/tickets.h"
 
+#include <iterator>
 #include <limits>
-#include <unordered_map>
-#include <utility>
+#include <map>
+
+#include "check/verdict.h"
 
 namespace offload::check {
+
+Ticket::~Ticket() {
+  for (const Finding& finding : report_.findings) printUnclaimed(terms_.kernel, finding);
+}
 
 void Ticket::deliver(Report report) {
   const std::lock_guard lock(mutex_);
@@ -19,9 +25,17 @@ Report Ticket::collect() {
 namespace tickets {
 namespace {
 
+constexpr int32_t kNoOwner = 0;
+
+struct OpenTicket {
+  std::shared_ptr<Ticket> ticket;
+  int32_t owner = kNoOwner;
+  bool isClaimed = false;
+};
+
 struct OpenTickets {
   std::mutex mutex;
-  std::unordered_map<Id, std::shared_ptr<Ticket>> byId;
+  std::map<Id, OpenTicket> byId;
   Id last = 0;
 };
 
@@ -32,26 +46,44 @@ OpenTickets& openTickets() {
 
 }  // namespace
 
-Id open(Terms terms) {
+Id open(Terms terms, int32_t owner) {
   OpenTickets& all = openTickets();
   const std::lock_guard lock(all.mutex);
   all.last = all.last % std::numeric_limits<Id>::max() + 1;
-  all.byId[all.last] = std::make_shared<Ticket>(std::move(terms));
+  all.byId[all.last] = {std::make_shared<Ticket>(std::move(terms)), owner};
   return all.last;
 }
 
-std::shared_ptr<Ticket> find(Id id) {
+std::shared_ptr<Ticket> claim(Id id) {
   OpenTickets& all = openTickets();
   const std::lock_guard lock(all.mutex);
   const auto found = all.byId.find(id);
-  return found == all.byId.end() ? nullptr : found->second;
+  if (found == all.byId.end()) return nullptr;
+  std::shared_ptr<Ticket> ticket = found->second.ticket;
+  found->second.isClaimed = true;
+  if (found->second.owner == kNoOwner) all.byId.erase(found);
+  return ticket;
 }
 
 Report close(Id id) {
   OpenTickets& all = openTickets();
   const std::lock_guard lock(all.mutex);
   const auto entry = all.byId.extract(id);
-  return entry ? entry.mapped()->collect() : Report();
+  return entry ? entry.mapped().ticket->collect() : Report();
+}
+
+void abandon(int32_t owner) {
+  // These may print as they go, which is after the lock is let go.
+  std::vector<std::shared_ptr<Ticket>> dropped;
+  OpenTickets& all = openTickets();
+  const std::lock_guard lock(all.mutex);
+  for (auto each = all.byId.begin(); each != all.byId.end();) {
+    OpenTicket& entry = each->second;
+    if (entry.owner == owner) entry.owner = kNoOwner;
+    const bool isOver = entry.owner == kNoOwner && entry.isClaimed;
+    if (isOver) dropped.push_back(std::move(entry.ticket));
+    each = isOver ? all.byId.erase(each) : std::next(each);
+  }
 }
 
 }  // namespace tickets

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "check/allocations.h"
 #include "check/finding.h"
 #include "check/global-memory.h"
 
@@ -16,6 +17,7 @@ namespace offload::check {
 struct Terms {
   std::string kernel;
   std::vector<GlobalArray> arguments;
+  allocations::Time time = 0;  // when the launch was called
   uint64_t mostShadowBytes = 0;
   bool isStrict = false;
 };
@@ -23,6 +25,10 @@ struct Terms {
 class Ticket {
  public:
   explicit Ticket(Terms terms) : terms_(std::move(terms)) {}
+  // Prints the findings that were never collected, because the launch outlived its thread.
+  ~Ticket();
+  Ticket(const Ticket&) = delete;
+  Ticket& operator=(const Ticket&) = delete;
 
   const Terms& terms() const { return terms_; }
   void deliver(Report report);
@@ -38,11 +44,14 @@ namespace tickets {
 
 using Id = int32_t;
 
-Id open(Terms terms);
-// Null if the ticket is closed.
-std::shared_ptr<Ticket> find(Id id);
+// `owner` is the id of the JavaScript thread.
+Id open(Terms terms, int32_t owner);
+// The queue calls this as it reaches the launch.
+std::shared_ptr<Ticket> claim(Id id);
 // Call it once the launch is over. The report is empty if the launch was skipped.
 Report close(Id id);
+// The thread has ended, and will close none of its tickets.
+void abandon(int32_t owner);
 
 }  // namespace tickets
 }  // namespace offload::check

@@ -52,7 +52,11 @@ std::byte* Arena::allocate(uint64_t bytes) {
 }
 
 std::byte* Arena::allocateFenced(uint64_t bytes) {
-  if (fenced_.size() >= kMostFences) return allocate(bytes);
+  if (fenced_.size() >= kMostFences) {
+    std::byte* block = allocate(bytes + kAlignment);
+    if (block != nullptr) spaced_.insert(block);
+    return block;
+  }
   std::byte* outer = allocate(withFence(bytes));
   if (outer == nullptr) return nullptr;
   const size_t page = platform::pageBytes();
@@ -75,6 +79,8 @@ void Arena::free(std::byte* block, uint64_t bytes) {
   if (std::byte* outer = removeFence(block, bytes)) {
     block = outer;
     bytes = withFence(bytes);
+  } else if (spaced_.erase(block) != 0) {
+    bytes += kAlignment;
   }
   const size_t offset = block - range_.start() - firstChunk_;
   const size_t room = roomFor(bytes);

@@ -21,6 +21,7 @@ class Arena {
   // Returns the usable size that an arena needs to hold one block of `bytes`, fenced or not.
   static size_t bytesToHold(uint64_t bytes);
 
+  const platform::AddressRange& range() const { return range_; }
   bool contains(const std::byte* block) const {
     return range_.start() <= block && block < range_.start() + range_.size();
   }
@@ -46,6 +47,8 @@ class Arena {
   std::vector<uint32_t> blockEnds_;
   // Each fenced block, and the larger one that holds it and its fence.
   std::map<std::byte*, std::byte*> fenced_;
+  // The blocks that came too late for a fence. A gap follows each, for the checker to see overruns.
+  std::set<std::byte*> spaced_;
 };
 
 }  // namespace offload::cpu

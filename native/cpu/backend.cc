@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "cpu/checked-heap.h"
 #include "cpu/heap.h"
 #include "cpu/kernel.h"
 #include "cpu/module.h"
@@ -27,13 +28,13 @@ using Budget = std::atomic<uint64_t>;
 
 class CpuContext final : public Context {
  public:
-  CpuContext(std::shared_ptr<Budget> budget, bool fencesAllocations)
-      : budget_(std::move(budget)), fencesAllocations_(fencesAllocations) {}
+  CpuContext(std::shared_ptr<Budget> budget, bool isChecked)
+      : budget_(std::move(budget)), checked_(isChecked ? &CheckedHeap::instance() : nullptr) {}
 
   Address allocate(MemoryKind kind, uint64_t bytes) override {
     spend(costOf(kind, bytes));
-    const bool isFenced = fencesAllocations_ && kind == MemoryKind::Device;
-    std::byte* block = heap_.allocate(bytes, isFenced);
+    std::byte* block =
+        checked_ != nullptr ? checked_->allocate(bytes) : heap_.allocate(bytes, false);
     if (block != nullptr) return reinterpret_cast<Address>(block);
     *budget_ += costOf(kind, bytes);
     throw Error(Status::OutOfMemory,
@@ -41,8 +42,17 @@ class CpuContext final : public Context {
   }
 
   void free(MemoryKind kind, Address address, uint64_t bytes) noexcept override {
-    heap_.free(toPointer(address), bytes);
+    if (checked_ != nullptr) {
+      checked_->free(toPointer(address), bytes);
+    } else {
+      heap_.free(toPointer(address), bytes);
+    }
     *budget_ += costOf(kind, bytes);
+  }
+
+  Address renew(Address address, uint64_t bytes, const std::function<bool()>& isIdle) override {
+    if (checked_ == nullptr) return address;
+    return reinterpret_cast<Address>(checked_->renew(toPointer(address), bytes, isIdle));
   }
 
   uint64_t freeMemory() override { return *budget_; }
@@ -51,7 +61,7 @@ class CpuContext final : public Context {
   void pin(std::byte* /*host*/, uint64_t /*bytes*/) override {}
   void unpin(std::byte* /*host*/) noexcept override {}
 
-  std::unique_ptr<Stream> createStream() override { return cpu::createStream(); }
+  std::unique_ptr<Stream> createStream() override { return cpu::createStream(checked_ != nullptr); }
 
   std::unique_ptr<Module> load(const std::vector<std::byte>& image) override {
     return loadModule(image);
@@ -72,7 +82,7 @@ class CpuContext final : public Context {
   }
 
   std::shared_ptr<Budget> budget_;
-  bool fencesAllocations_;
+  CheckedHeap* checked_;  // null with the check off
   Heap& heap_ = Heap::instance();
 };
 
@@ -88,14 +98,14 @@ DeviceInfo describeDevice(const BackendOptions& options) {
   info.maxSharedBytes = kMaxSharedBytes;
   info.maxBlock = {1024, 1024, 64};
   info.maxGrid = {0x7fffffff, 65535, 65535};
+  info.isChecked = options.isChecked;
   return info;
 }
 
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const BackendOptions& options)
-      : devices_(options.deviceCount, describeDevice(options)),
-        fencesAllocations_(options.fencesAllocations) {
+      : devices_(options.deviceCount, describeDevice(options)) {
     for (const DeviceInfo& device : devices_) {
       budgets_.push_back(std::make_shared<Budget>(device.totalMemory));
     }
@@ -104,12 +114,11 @@ class CpuBackend final : public Backend {
   const std::vector<DeviceInfo>& devices() const override { return devices_; }
 
   std::unique_ptr<Context> start(uint32_t ordinal) override {
-    return std::make_unique<CpuContext>(budgets_.at(ordinal), fencesAllocations_);
+    return std::make_unique<CpuContext>(budgets_.at(ordinal), devices_.at(ordinal).isChecked);
   }
 
  private:
   std::vector<DeviceInfo> devices_;
-  bool fencesAllocations_;
   std::vector<std::shared_ptr<Budget>> budgets_;
 };
 

@@ -57,4 +57,14 @@ void Heap::free(std::byte* block, uint64_t bytes) {
   if (--part->blocks == 0 && isLimited_) parts_.erase(part);
 }
 
+std::vector<std::pair<uintptr_t, uintptr_t>> Heap::ranges() {
+  std::vector<std::pair<uintptr_t, uintptr_t>> all;
+  const std::lock_guard lock(mutex_);
+  for (const Part& part : parts_) {
+    const auto start = reinterpret_cast<uintptr_t>(part.arena->range().start());
+    all.emplace_back(start, start + part.arena->range().size());
+  }
+  return all;
+}
+
 }  // namespace offload::cpu

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "cpu/arena.h"
@@ -21,6 +22,8 @@ class Heap {
   // Works like Arena::allocate, or like Arena::allocateFenced if `isFenced`.
   std::byte* allocate(uint64_t bytes, bool isFenced);
   void free(std::byte* block, uint64_t bytes);
+  // The start and end of each arena, with its margins.
+  std::vector<std::pair<uintptr_t, uintptr_t>> ranges();
 
  private:
   struct Part {

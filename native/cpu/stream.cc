@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "check/allocations.h"
 #include "clock.h"
 #include "cpu/checked-launch.h"
 #include "cpu/kernel.h"
@@ -67,6 +68,8 @@ void fillWords(std::byte* target, uint64_t bytes, uint32_t word) {
 
 class CpuStream final : public Stream {
  public:
+  explicit CpuStream(bool isChecked) : isChecked_(isChecked) {}
+
   bool immediate() const override { return true; }
 
   void upload(const Transfer& transfer) override {
@@ -74,6 +77,9 @@ class CpuStream final : public Stream {
     use.require();
     copyRows(toPointer(transfer.device), transfer.host, transfer.bytes, transfer.rows,
              transfer.pitch);
+    if (isChecked_) {
+      check::allocations::noteWrite(transfer.device, transfer.bytes, transfer.rows, transfer.pitch);
+    }
   }
 
   void download(const Transfer& transfer) override {
@@ -85,6 +91,7 @@ class CpuStream final : public Stream {
 
   void copy(Address target, Address source, uint64_t bytes) override {
     copyRows(toPointer(target), toPointer(source), bytes);
+    if (isChecked_) check::allocations::noteCopy(target, source, bytes);
   }
 
   void fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) override {
@@ -94,18 +101,20 @@ class CpuStream final : public Stream {
     spread(bytes / width, width, [=](uint64_t first, uint64_t count) {
       fillWords(toPointer(target + first * width), count * width, word);
     });
+    if (isChecked_) check::allocations::noteWrite(target, bytes);
   }
 
   void launch(const Launch& launch) override {
     Kernel& kernel = *static_cast<Kernel*>(launch.function);
     if (kernel.info().isChecked) {
-      launchChecked(kernel, launch, std::exchange(ticket_, nullptr).get());
+      launchChecked(kernel, launch, std::exchange(ticket_, nullptr).get(), isChecked_);
     } else {
+      if (isChecked_) check::allocations::noteUncheckedKernel();
       kernel.launch(launch);
     }
   }
 
-  void useTicket(int32_t ticket) override { ticket_ = check::tickets::find(ticket); }
+  void useTicket(int32_t ticket) override { ticket_ = check::tickets::claim(ticket); }
 
   std::shared_ptr<Marker> mark(Timed /*timed*/, OnComplete onComplete) override {
     const double now = hostMilliseconds();
@@ -114,11 +123,14 @@ class CpuStream final : public Stream {
   }
 
  private:
+  bool isChecked_;
   std::shared_ptr<check::Ticket> ticket_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> createStream() { return std::make_unique<CpuStream>(); }
+std::unique_ptr<Stream> createStream(bool isChecked) {
+  return std::make_unique<CpuStream>(isChecked);
+}
 
 }  // namespace offload::cpu

@@ -7,7 +7,8 @@
 namespace offload::cpu {
 
 // Makes a stream that does its work on the calling thread. The thread pool helps with large jobs.
-std::unique_ptr<Stream> createStream();
+// On a checked device, it tells the checker what it writes.
+std::unique_ptr<Stream> createStream(bool isChecked);
 
 inline std::byte* toPointer(Address address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)

@@ -18,6 +18,13 @@ void* mapClosed(void* place, size_t bytes, Use use = Use::Dense) {
 
 size_t pageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
+void discardPages(std::byte* start, size_t bytes) noexcept {
+  const size_t page = pageBytes();
+  const size_t skipped = (page - reinterpret_cast<uintptr_t>(start) % page) % page;
+  if (bytes < skipped + page) return;
+  madvise(start + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
+}
+
 AddressRange::AddressRange(size_t bytes, Use use)
     : start_(static_cast<std::byte*>(mapClosed(nullptr, bytes, use))), size_(bytes) {
   if (start_ == MAP_FAILED) throw std::bad_alloc();

@@ -8,6 +8,9 @@ namespace offload::platform {
 
 size_t pageBytes();
 
+// Gives the whole pages among these bytes back to the system. They stay usable, and hold zeros.
+void discardPages(std::byte* start, size_t bytes) noexcept;
+
 // The system sets no memory aside for a sparse range, so it may be larger than the machine's.
 enum class Use : uint8_t { Dense, Sparse };
 

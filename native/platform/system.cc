@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <fstream>
@@ -124,6 +125,9 @@ int64_t coarseTime() {
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
   return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
+
+// The C library lets a handler call exit again, and keeps the later status.
+void changeExitStatus(int status) { std::exit(status); }  // NOLINT(concurrency-mt-unsafe)
 
 void writeToStandardOutput(const char* text, size_t bytes) noexcept {
   while (bytes > 0) {

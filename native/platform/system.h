@@ -27,6 +27,9 @@ std::vector<std::string> processorFeatures();
 // Reads a clock that ticks every few milliseconds, at a fraction of the cost of a precise one.
 int64_t coarseTime();
 
+// Call it from an exit handler. The other handlers still run.
+[[noreturn]] void changeExitStatus(int status);
+
 // Text that cannot be written is dropped.
 void writeToStandardOutput(const char* text, size_t bytes) noexcept;
 

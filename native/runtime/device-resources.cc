@@ -44,6 +44,17 @@ void DeviceResources::free(Address address, uint64_t bytes) {
   context_->free(MemoryKind::Device, address, bytes);
 }
 
+Address DeviceResources::renew(Address address, uint64_t bytes,
+                               const std::function<bool()>& isIdle) {
+  const std::lock_guard lock(mutex_);
+  const Address fresh = context_->renew(address, bytes, isIdle);
+  if (fresh == address) return address;
+  blocks_.push_back({fresh, bytes});
+  freed_.insert(address);
+  if (2 * freed_.size() > blocks_.size()) forgetFreed();
+  return fresh;
+}
+
 // The driver may have reused a freed address, so this removes the oldest entry for each.
 void DeviceResources::forgetFreed() {
   std::deque<Block> live;

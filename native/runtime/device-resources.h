@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <future>
 #include <map>
 #include <memory>
@@ -36,6 +37,8 @@ class DeviceResources {
 
   Address allocate(uint64_t bytes);
   void free(Address address, uint64_t bytes);
+  // Works like Context::renew.
+  Address renew(Address address, uint64_t bytes, const std::function<bool()>& isIdle);
 
   std::vector<LoadedImage> imagesOf(int32_t registration);
   // Loads nothing, and returns false, if another thread has filled `slot` meanwhile.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "check/allocations.h"
 #include "runtime/backends.h"
 
 namespace offload::host_memory {
@@ -85,6 +86,7 @@ void release(Device& device, Address address, std::function<void()> done) {
 
   // Only transfers reach pinned memory, but any kernel may reach managed memory.
   const bool isManaged = entry.mapped().allocatedAs == MemoryKind::Managed;
+  if (isManaged && device.info().isChecked) check::allocations::setFreed(address, true);
   std::vector<Event> uses;
   for (Device* user : openDevices()) {
     const std::vector<Event> events =

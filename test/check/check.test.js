@@ -24,10 +24,12 @@ describeEachDevice('mistakes', (device) => {
   describe.each(programs)('%s', (title, { expected: [kind, array] }) => {
     test('is reported, with the lines involved', () => {
       expect(results[title].faulty).toMatchObject([{ kind, array }]);
-      const [{ calls, problem }] = results[title].faulty;
+      const [{ calls, problem, threads = [] }] = results[title].faulty;
       expect(calls.map(({ role }) => role).sort()).toEqual(notesOf('mistaken.js', title).sort());
       for (const { role, site } of calls) expect(notesAt(site)).toContain(role);
-      expect(stderr).toContain(`${kind}: ${problem}\n  ${calls[0].role} at test/profile/programs/`);
+      const lines = stderr.split('\n');
+      const first = lines.indexOf(`gpu-offload check: ${kind}: ${problem}`) + 1 + threads.length;
+      expect(lines[first]).toContain(`  ${calls[0].role} at test/profile/programs/`);
     });
 
     test('is gone once corrected', () => {
@@ -72,7 +74,7 @@ test('a mapping left at exit is reported, with its name as text', async () => {
   ]);
 });
 
-test('a value other than 1 or 0 is warned of', async () => {
+test('a value other than 1, strict or 0 is warned of', async () => {
   const { stderr } = await runCode("import 'gpu-offload';", { OFFLOAD_CHECK: 'yes' });
   expect(stderr).toContain('OFFLOAD_CHECK must be 1, strict or 0');
 });
