@@ -20,6 +20,7 @@ enum class Kind : unsigned char {
   Write,
   VolatileRead,
   VolatileWrite,
+  ReadAhead,  // a plain read whose value may go unused, so nothing need have written there
   Atomic,
   Exchange,        // an atomic that may be the first thing to write there
   CompareAndSwap,  // an atomic whose expected value may come from a plain read

@@ -186,7 +186,7 @@ export interface NamedArray extends Slot {
  */
 export interface Check extends Pick<Access, 'offset' | 'bytes'> {
   readonly kind: 'check';
-  readonly use: `${'' | 'Volatile'}${'Read' | 'Write'}`;
+  readonly use: `${'' | 'Volatile'}${'Read' | 'Write'}` | 'ReadAhead';
   readonly space: Access['space'] | 'global';
   /** The number of elements. */
   readonly count: number;

@@ -27,6 +27,7 @@ export class Kernel {
   staticSharedBytes = 0;
   hasShared = false;
   hasDynamicShared = false;
+  hasReservedShared = false;
   /** place-shared: the static variables, in order of address. */
   sharedArrays: NamedArray[] = [];
   /** order-blocks */

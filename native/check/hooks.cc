@@ -18,7 +18,8 @@ using offload_abi::check::Access;
 constexpr unsigned kWidestElement = 32;
 
 Use useOf(AccessKind kind) {
-  constexpr std::array kUses{Use::Read, Use::Write, Use::VolatileRead, Use::VolatileWrite};
+  constexpr std::array kUses{Use::Read, Use::Write, Use::VolatileRead, Use::VolatileWrite,
+                             Use::Read};
   return kind < AccessKind::Atomic ? kUses[static_cast<size_t>(kind)] : Use::Atomic;
 }
 
@@ -36,6 +37,7 @@ Span spanOf(const Access& access, unsigned lane) {
   Span span{addressOf(access, lane), access.bytes, access.site, access.firstThread + lane,
             useOf(access.kind)};
   span.needsValue |= access.kind == AccessKind::Atomic || access.kind == AccessKind::CompareAndSwap;
+  span.needsValue &= access.kind != AccessKind::ReadAhead;
   span.values = valueOf(access, lane);
   return span;
 }

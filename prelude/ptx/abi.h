@@ -13,8 +13,8 @@ constexpr unsigned kKernelTag = 0x4f500001;
 // dynamic shared memory ends with the window. The gaps make a small overrun harmless.
 constexpr unsigned kStaticShared = 8 << 10;
 constexpr unsigned kSharedWindow = 256 << 10;
-// In checked code, an address below this belongs to the static variables, and any other to dynamic
-// shared memory. That holds for so many bytes beyond each end of the window.
+// In checked code, static variables lie below this address, and dynamic shared memory above. The
+// checker blames an overrun on one of them for so many bytes beyond each end of the window.
 constexpr unsigned kCheckedStaticEnd = 148 << 10;
 constexpr unsigned kCheckedMargin = 128 << 10;
 

@@ -22,10 +22,12 @@ struct Form {
 
 constexpr u32 kWidestAccess = 32;
 
-OFFLOAD_INLINE void declareShared(Work* work, const Array* arrays, u32 count) {
-  using namespace offload_abi::ptx;
+// If the kernel uses no dynamic shared memory, even a far overrun is of a static variable.
+OFFLOAD_INLINE void declareShared(Work* work, const Array* arrays, u32 count, bool usesDynamic) {
+  using offload_abi::ptx::kCheckedMargin, offload_abi::ptx::kCheckedStaticEnd;
+  const u64 end = usesDynamic ? kCheckedStaticEnd : kSharedWindow + kCheckedMargin;
   work->checker->declareShared(work->checker, (u64)work->shared - kCheckedMargin,
-                               kCheckedMargin + kCheckedStaticEnd, arrays, count);
+                               kCheckedMargin + end, arrays, count);
 }
 
 OFFLOAD_INLINE void arrive(Work* work, u32 site, u32 lanes) {
@@ -92,6 +94,14 @@ OFFLOAD_OUTLINE void inOwnLocal(Work* work, const Access& access, u32 lanes) {
   }
 }
 
+// Cooperative groups of several warps keep their own data here. They count on shuffles for order,
+// and update bytes that nothing wrote. No user could mend that, so all their accesses count as
+// exchanges.
+OFFLOAD_INLINE bool isReserved(const Work* work, u64 address) {
+  constexpr u32 kBytes = 1024;
+  return address - (u64)work->shared - (offload_abi::ptx::kStaticShared - kBytes) < kBytes;
+}
+
 // Sends each lane's part of an access where its address belongs.
 OFFLOAD_OUTLINE void tell(Work* work, Space space, Access& access) {
   if (space == Space::Local) return inOwnLocal(work, access, access.lanes);
@@ -108,6 +118,8 @@ OFFLOAD_OUTLINE void tell(Work* work, Space space, Access& access) {
     if (arguments != 0 && access.alignment > 8) access.alignment = 8;
     if ((access.lanes &= ~local) == 0) return;
   }
+  if (isReserved(work, addressOf(access, __builtin_ctz(access.lanes))))
+    access.kind = Kind::Exchange;
   work->checker->access(work->checker, &access);
 }
 
@@ -153,6 +165,13 @@ OFFLOAD_OUTLINE void scattered(Work* work, Form form, u32 site, u32 lanes, s64 o
   for (u32 lane = 0; lane < 32; lane++) {
     const u64 shared = (u64)work->shared + (s32)io->narrow[lane];
     addresses[lane] = (form.space == Space::Shared ? shared : io->wide[lane]) + offset;
+  }
+  // The interpreter sends every access this way, and many are reads of one address.
+  if (form.kind == Kind::Read && (form.space == Space::Shared || form.space == Space::Global)) {
+    const u64 first = addresses[__builtin_ctz(lanes)];
+    u32 others = lanes;
+    while (others != 0 && addresses[__builtin_ctz(others)] == first) others &= others - 1;
+    if (others == 0 && !isReserved(work, first)) return readSame(work, form, site, lanes, first);
   }
   Access access = describe(work, form.kind, site, lanes, form.size());
   access.addresses = addresses;

@@ -64,6 +64,13 @@ function withFences(instruction: Instruction, checked: Instruction[]): Instructi
   return [...fenceIf('release'), ...checked, ...fenceIf('acquire')];
 }
 
+function useOf(instruction: Instruction, { kind, space }: Access): Check['use'] {
+  const use = kind === 'load' ? 'Read' : 'Write';
+  if (has(instruction, ...VOLATILE)) return `Volatile${use}`;
+  // CUB's merges and guarded exchanges read slots of their own storage that they then ignore.
+  return use === 'Read' && space === 'shared' && instruction.syntax?.isInCub ? 'ReadAhead' : use;
+}
+
 function checkRoutine(instruction: Instruction, { name }: Routine): Instruction[] {
   const { results, operands } = instruction;
   const [key] = name.split('<');
@@ -81,11 +88,10 @@ export function instrument(decoded: DecodedFunction): void {
 
   const checkOf = (instruction: Instruction, access: Access): Instruction => {
     const { operands, place } = instruction;
-    const use = access.kind === 'load' ? 'Read' : 'Write';
     const array = access.space === 'shared' ? undefined : arrayOf(operands[0]);
     const operation: Check = {
       kind: 'check',
-      use: has(instruction, ...VOLATILE) ? `Volatile${use}` : use,
+      use: useOf(instruction, access),
       space: access.space === 'generic' && has(instruction, 'global') ? 'global' : access.space,
       offset: access.offset,
       bytes: access.bytes,

@@ -30,7 +30,7 @@ export function writeCheck(writer: GangWriter, instruction: Instruction, check: 
     const { base, wrapped, value } = writer.scalarOf(operands[0], address as Affine);
     const start = check.space === 'shared' ? `launch.shared + (s32)${base}` : base;
     const at = `${start} + ${writer.offsetOf(check)}`;
-    const quick = value.wrap ? undefined : quickHookFor(check, Number(stride));
+    const quick = writer.hasQuickChecks && !value.wrap && quickHookFor(check, Number(stride));
     writer.pass(operands.slice(1), 0);
     writer.write(
       quick
@@ -72,9 +72,9 @@ function writeLocalCheck(
 }
 
 /** What a checked kernel does before it runs a block. */
-export function declareShared({ sharedArrays }: Kernel): string {
+export function declareShared({ sharedArrays, hasDynamicShared }: Kernel): string {
   const arrays = sharedArrays.map(
     ({ name, offset, bytes }) => `{${quote(name)}, (u64)work->shared + ${offset}, ${bytes}}, `,
   );
-  return `const checks::Array arrays[] = {${arrays.join('')}{}}; checks::declareShared(work, arrays, ${arrays.length}); `;
+  return `const checks::Array arrays[] = {${arrays.join('')}{}}; checks::declareShared(work, arrays, ${arrays.length}, ${String(hasDynamicShared)}); `;
 }

@@ -32,6 +32,9 @@ export abstract class GangWriter {
   /** The C++ function that merges new lanes into a register. */
   abstract readonly blend: string;
 
+  /** Whether reads may go straight to the checker, since none is of reserved shared memory. */
+  abstract readonly hasQuickChecks: boolean;
+
   abstract valueOf(operand: Operand): Value;
   abstract resultOf(instruction: Instruction): Value;
   /** The base of an affine value, or the mask of a predicate. */

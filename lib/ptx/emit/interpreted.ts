@@ -18,6 +18,7 @@ const HEADER_WORDS = 3;
 /** In a handler, every operand is varying, and lies in the warp's frame. */
 class HandlerWriter extends GangWriter {
   readonly blend = 'selectForStore';
+  readonly hasQuickChecks = false;
   readonly slots: Operand[] = [];
 
   valueOf = (): Value => 'varying';

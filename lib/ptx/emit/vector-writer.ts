@@ -30,6 +30,7 @@ export interface Variable {
 
 export class VectorWriter extends GangWriter {
   readonly blend = 'select';
+  readonly hasQuickChecks: boolean;
   /** The constants that hold the arguments, by the C++ that reads them. */
   readonly arguments = new Map<string, string>();
   readonly #numbers = new Map<Register, number>();
@@ -44,6 +45,7 @@ export class VectorWriter extends GangWriter {
     readonly sites: Sites,
   ) {
     super(module, plan.lanes, kernel.request.vectorBytes / 4);
+    this.hasQuickChecks = !kernel.hasReservedShared;
     [this.#block] = kernel.blocks;
   }
 

@@ -46,7 +46,8 @@ function layOut(kernel: Kernel): Layout<Variable> {
       kernel.hasDynamicShared = true;
       continue;
     }
-    if (variable !== RESERVED_SHARED) packed.slotOf(variable, variable);
+    if (variable === RESERVED_SHARED) kernel.hasReservedShared = true;
+    else packed.slotOf(variable, variable);
     const { bytes } = variable;
     const alignment = Math.max(variable.alignment, bytes < CACHE_LINE ? 1 : CACHE_LINE);
     padded.slotOf(variable, { bytes, alignment });
@@ -70,13 +71,16 @@ function widestGap({ slots, bytes, alignment }: Layout<Variable>): number {
 
 export function placeShared(kernel: Kernel): void {
   const layout = layOut(kernel);
-  const gap = kernel.request.isChecked ? widestGap(layout) : 0;
+  const { isChecked } = kernel.request;
+  const gap = isChecked ? widestGap(layout) : 0;
   const arrays = new Map<Variable, NamedArray>();
   for (const [variable, { offset, bytes }] of layout.slots) {
-    const address = STATIC_SHARED + offset + gap * (arrays.size + 1);
+    // prelude/ptx/checks.h knows the reserved memory by its address.
+    const isReserved = isChecked && variable === RESERVED_SHARED;
+    const address = STATIC_SHARED + (isReserved ? -bytes : offset + gap * (arrays.size + 1));
     arrays.set(variable, { name: sourceName(variable.name), offset: address, bytes });
   }
-  kernel.sharedArrays = [...arrays.values()];
+  kernel.sharedArrays = [...arrays.values()].sort((a, b) => a.offset - b.offset);
 
   const place = (operand: Operand): Operand => {
     const variable = sharedVariableIn(operand);

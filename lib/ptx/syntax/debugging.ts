@@ -1,7 +1,7 @@
 // The directives that tie PTX to its source: `.file`, `.loc` and `.section`.
 import type { Tokens } from './lexer.js';
 import { readCount } from './literals.js';
-import { findOwnLines, type InlinedLine } from './own-lines.js';
+import { findOrigins, type InlinedLine } from './own-lines.js';
 import type { Draft } from './scope.js';
 import type { InstructionSyntax } from './tree.js';
 
@@ -124,13 +124,13 @@ export class Places {
   }
 
   finish(): void {
-    const ownLines = findOwnLines(this.#lines, this.#files, this.#symbols);
+    const origins = findOrigins(this.#lines, this.#files, this.#symbols);
     for (const [instruction, { position, call, inlined }] of this.#placed) {
       const [inner, outer] = [this.#describe(position), call && this.#describe(call)];
       const place = inner && outer ? `${inner}, inlined at ${outer}` : (inner ?? outer);
       if (place) instruction.place = place;
-      const own = inlined && ownLines.get(inlined);
-      if (own?.length) instruction.ownLines = own;
+      const origin = inlined && origins.get(inlined);
+      if (origin?.ownLines.length) Object.assign(instruction, origin);
     }
   }
 

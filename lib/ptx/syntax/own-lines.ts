@@ -2,7 +2,7 @@
 // their folders by now, so the C++ libraries are known by their namespaces.
 
 const TOOLKIT_FUNCTION =
-  /^_ZZ*N[KVRO]*(?:\d+_INTERNAL_\w+?)?(?:3cub|4cuda|6thrust|6nvcuda|18cooperative_groups)(?:\d|L\d)/;
+  /^_ZZ*N[KVRO]*(?:\d+_INTERNAL_\w+?)?(3cub|4cuda|6thrust|6nvcuda|18cooperative_groups)(?:\d|L\d)/;
 const TOOLKIT_FILE =
   /^(?:(?:sm_\d+\w*|device_(?:\w+_)?functions|cuda_(?:[bf]+p?\d+|awbarrier\w*|pipeline\w*)|curand\w*|mma|(?:math|vector)_functions)\.h(?:pp)?|gpu-offload-prelude\.h)$/;
 const MOST_LINES = 8;
@@ -16,27 +16,35 @@ export interface InlinedLine {
   readonly caller?: InlinedLine;
 }
 
-/**
- * Gives each line the user's own lines that lead to it, with the innermost first. Callers must come
- * before their callees. The outermost line counts as the user's, for want of a better one.
- */
-export function findOwnLines(
+export interface Origin {
+  /** The user's own lines that lead there, with the innermost first. */
+  readonly ownLines: readonly string[];
+  readonly isInCub: boolean;
+}
+
+const NOWHERE: Origin = { ownLines: [], isInCub: false };
+
+/** Callers must come before their callees. An outermost line is the user's, for want of a better. */
+export function findOrigins(
   lines: readonly InlinedLine[],
   files: ReadonlyMap<number, string>,
   symbols: ReadonlyMap<string, string>,
-): Map<InlinedLine, readonly string[]> {
-  const inToolkit = new Set(
-    [...symbols].filter(([, symbol]) => TOOLKIT_FUNCTION.test(symbol)).map(([label]) => label),
+): Map<InlinedLine, Origin> {
+  const libraries = new Map(
+    Array.from(symbols, ([label, symbol]) => [label, TOOLKIT_FUNCTION.exec(symbol)?.[1]]),
   );
-  const chains = new Map<InlinedLine, readonly string[]>();
+  const origins = new Map<InlinedLine, Origin>();
   for (const each of lines) {
-    const outer = (each.caller && chains.get(each.caller)) ?? [];
-    const file = files.get(each.file);
-    const isToolkits = TOOLKIT_FILE.test(file ?? '') || inToolkit.has(each.label ?? '');
+    const { ownLines: outer, isInCub } = (each.caller && origins.get(each.caller)) ?? NOWHERE;
+    const [file, library] = [files.get(each.file), libraries.get(each.label ?? '')];
+    const isToolkits = library !== undefined || TOOLKIT_FILE.test(file ?? '');
     const place = `${file ?? ''}:${each.line}`;
     const isNew = file !== undefined && each.line > 0 && place !== outer.at(0);
     const isOwn = isNew && (outer.length === 0 || !isToolkits);
-    chains.set(each, isOwn ? [place, ...outer].slice(0, MOST_LINES) : outer);
+    origins.set(each, {
+      ownLines: isOwn ? [place, ...outer].slice(0, MOST_LINES) : outer,
+      isInCub: library === '3cub' || (isToolkits && isInCub),
+    });
   }
-  return chains;
+  return origins;
 }

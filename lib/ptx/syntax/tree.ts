@@ -80,6 +80,8 @@ export interface InstructionSyntax {
   readonly place?: string;
   /** For checked code: the user's own lines that lead to it, with the innermost first. */
   readonly ownLines?: readonly string[];
+  /** For checked code: it is inlined from CUB. */
+  readonly isInCub?: boolean;
 }
 
 export interface FunctionSyntax {
