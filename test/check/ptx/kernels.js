@@ -107,8 +107,11 @@ export const KERNELS = {
   ),
   'cp.async': `cp.async.ca.shared.global [own], [mine], 4; // race
     cp.async.wait_all; ${SYNC} ld.shared.u32 x, [far]; // race`,
-  'the source of a padded cp.async': `@first cp.async.cg.shared.global [wide], [out+<<4096|4080>>], 16, 4; // overrun
+  'the source of a padded cp.async': {
+    error: /invalid address/,
+    body: `@first cp.async.cg.shared.global [wide], [out+<<4096|4080>>], 16, 4; // overrun
     bar.sync 0; ld.shared.u32 x, [wide+12];`,
+  },
   'a bulk copy': `@first mbarrier.init.shared.b64 [gate], 1; bar.sync 0;
     @first mbarrier.arrive.expect_tx.shared.b64 a, [gate], 256;
     @first cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [out], 256, [gate]; // race
@@ -119,8 +122,11 @@ export const KERNELS = {
   stmatrix: `and.b32 y, t, 31; mad.lo.u32 y, y, 16, wide; and.b32 z, t, <<63|31>>;
     stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [y], {z}; // race
     bar.sync 0; ld.shared.u32 x, [wide+124];`,
-  'wmma.load': `wmma.load.c.${WMMA} {x, y, z, w}, [out+<<3616|3584>>], 16; // overrun
+  'wmma.load': {
+    error: /invalid address/,
+    body: `wmma.load.c.${WMMA} {x, y, z, w}, [out+<<3616|3584>>], 16; // overrun
     bar.sync 0;`,
+  },
   'wmma.store': `and.b32 y, t, <<63|31>>; wmma.store.d.${WMMA} [out], {1, 2, 3, y}, 32; // race`,
   malloc: `${call('malloc', [[64, 16]], [64, 'a'])} st.u32 [a], t; ld.u32 x, [a]; ${call('free', [[64, 'a']])}
     st.global.u32 [out], <<t|0>>; // race`,
