@@ -35,7 +35,7 @@ void checkAccess(Kind kind, const volatile void* pointer, unsigned bytes, unsign
   if (!isPreludes(address)) tell(describeAccess(kind, address, bytes, alignment, place));
 }
 
-// The hook does not say whether 16 bytes are a float4 or two doubles. noteMisaligned does.
+// The hook does not say whether 16 bytes are a float4 or two doubles. Another hook does.
 constexpr unsigned kMostAlignmentBySize = 8;
 
 template <Kind kind, unsigned bytes>
@@ -57,13 +57,17 @@ OFFLOAD_INLINE void checkAtomic(Kind kind, const volatile void* address, unsigne
   checkAccess(kind, address, bytes, bytes, place);
 }
 
+OFFLOAD_INLINE void noteStruct(const void* pointer, const void* place) {
+  checking.structAddress = toAddress(pointer);
+  checking.structPlace = toAddress(place);
+}
+
 // To copy a struct, g++ calls the hook of the write and then that of the read. In lockstep, other
 // threads run in the second. The checker would take the write for done, and read its values. So it
 // hears of the write only at the thread's next step, which the read's hook puts off.
 OFFLOAD_INLINE void checkStructWrite(const void* pointer, unsigned bytes, const void* place) {
   const Word address = toAddress(pointer);
-  checking.structAddress = address;
-  checking.structPlace = toAddress(place);
+  noteStruct(pointer, place);
 #ifdef OFFLOAD_LOCKSTEP
   if (inLockstep && !isPreludes(address) && !isOnStack(address)) {
     checker();
@@ -105,7 +109,7 @@ OFFLOAD_INLINE void noteMisaligned(const PointerUse& use, Word address) {
 
 // `source` is null for memset.
 inline void checkBytes(void* target, const void* source, size_t bytes, const void* place) {
-  // g++ may copy a large struct with memcpy, just after it has called the hooks for that.
+  // The compiler may copy a large struct with memcpy, just after it has called the hooks for that.
   constexpr Word kMostCodeOfCopy = 128;
   const bool isTold = toAddress(target) == checking.structAddress &&
                       toAddress(place) - checking.structPlace < kMostCodeOfCopy;

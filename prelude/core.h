@@ -8,7 +8,7 @@
 #define OFFLOAD_LAMBDA __attribute__((always_inline))
 #ifdef OFFLOAD_CHECKED
 // This keeps the calls of hooks.h out of a function.
-#define OFFLOAD_UNINSTRUMENTED __attribute__((no_sanitize("thread", "alignment", "null")))
+#define OFFLOAD_UNINSTRUMENTED __attribute__((no_sanitize("thread", "alignment")))
 // The checker must not see the accesses of such a function, so it is not inlined in a kernel.
 #define OFFLOAD_UNSEEN(otherwise) OFFLOAD_UNINSTRUMENTED __attribute__((noinline)) __inline__
 // What such a function does counts as done at the line that calls it.

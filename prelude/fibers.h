@@ -178,8 +178,9 @@ struct Fibers : PathDefaults {
 }  // namespace __offload
 
 // The checker tells barriers apart by their addresses, so clang must not copy or merge the calls.
+// If it optimised the function, it would find that it need not be convergent.
 #if defined(OFFLOAD_CHECKED) && defined(__clang__)
-#define OFFLOAD_BARRIER __attribute__((convergent, nomerge)) OFFLOAD_UNSEEN()
+#define OFFLOAD_BARRIER __attribute__((convergent, nomerge, optnone)) OFFLOAD_UNSEEN()
 #else
 #define OFFLOAD_BARRIER OFFLOAD_UNSEEN(OFFLOAD_INLINE)
 #endif

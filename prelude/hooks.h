@@ -10,8 +10,16 @@
 #define OFFLOAD_IF_LOCKSTEP(...)
 #endif
 
-#define OFFLOAD_HOOK \
-  extern "C" OFFLOAD_UNINSTRUMENTED __attribute__((used, noinline, visibility("hidden")))
+// clang gives some calls of a hook no line. If the hook had lines, it would then take its own IR
+// for invalid, and drop them all.
+#if defined(OFFLOAD_CHECKED) && defined(__clang__)
+#define OFFLOAD_HOOK_LINES __attribute__((nodebug))
+#else
+#define OFFLOAD_HOOK_LINES
+#endif
+#define OFFLOAD_HOOK                                   \
+  extern "C" OFFLOAD_UNINSTRUMENTED OFFLOAD_HOOK_LINES \
+      __attribute__((used, noinline, visibility("hidden")))
 
 #define OFFLOAD_ALIGNED(kind, size) \
   OFFLOAD_IF_CHECKED(__offload::checkAligned<__offload::Kind::kind, size>(address, OFFLOAD_PLACE))
@@ -85,11 +93,28 @@ OFFLOAD_HOOK void __tsan_func_exit() {
 
 #ifdef OFFLOAD_CHECKED
 
+#ifdef __clang__
+
+// missed-accesses.ts adds the calls of this. The address comes last, so that it may have any type.
+OFFLOAD_HOOK void __offload_access(int kind, unsigned alignment, int isTold, size_t bytes, ...) {
+  __builtin_va_list rest;
+  __builtin_va_start(rest, bytes);
+  const void* const address = __builtin_va_arg(rest, const void*);
+  __builtin_va_end(rest);
+  if (bytes == 0 || (isTold && __offload::toAddress(address) % alignment == 0)) return;
+  __offload::noteStruct(address, OFFLOAD_PLACE);
+  __offload::checkAccess(__offload::Kind(kind), address, bytes, alignment, OFFLOAD_PLACE);
+}
+
+#else
+
 // -fsanitize=alignment calls this before a misaligned pointer is used.
 OFFLOAD_HOOK void __ubsan_handle_type_mismatch_v1(void* use, void* address) {
   __offload::noteMisaligned(*static_cast<__offload::PointerUse*>(use),
                             __offload::toAddress(address));
 }
+
+#endif
 
 // The linker sends the module's calls of these functions to __wrap_, and __real_ to the C library.
 extern "C" {
@@ -99,25 +124,20 @@ void* __real_malloc(size_t bytes);
 void __real_free(void* block);
 }
 
-// From version 15, clang calls the __tsan_ names.
-#define OFFLOAD_BYTES_HOOKS(prefix)                                                    \
-  OFFLOAD_HOOK void* prefix##memcpy(void* target, const void* source, size_t bytes) {  \
-    __offload::checkBytes(target, source, bytes, OFFLOAD_PLACE);                       \
-    return __real_memmove(target, source, bytes);                                      \
-  }                                                                                    \
-  OFFLOAD_HOOK void* prefix##memmove(void* target, const void* source, size_t bytes) { \
-    __offload::checkBytes(target, source, bytes, OFFLOAD_PLACE);                       \
-    return __real_memmove(target, source, bytes);                                      \
-  }                                                                                    \
-  OFFLOAD_HOOK void* prefix##memset(void* target, int byte, size_t bytes) {            \
-    __offload::checkBytes(target, nullptr, bytes, OFFLOAD_PLACE);                      \
-    return __real_memset(target, byte, bytes);                                         \
-  }
+OFFLOAD_HOOK void* __wrap_memcpy(void* target, const void* source, size_t bytes) {
+  __offload::checkBytes(target, source, bytes, OFFLOAD_PLACE);
+  return __real_memmove(target, source, bytes);
+}
 
-OFFLOAD_BYTES_HOOKS(__wrap_)
-#ifdef __clang__
-OFFLOAD_BYTES_HOOKS(__tsan_)
-#endif
+OFFLOAD_HOOK void* __wrap_memmove(void* target, const void* source, size_t bytes) {
+  __offload::checkBytes(target, source, bytes, OFFLOAD_PLACE);
+  return __real_memmove(target, source, bytes);
+}
+
+OFFLOAD_HOOK void* __wrap_memset(void* target, int byte, size_t bytes) {
+  __offload::checkBytes(target, nullptr, bytes, OFFLOAD_PLACE);
+  return __real_memset(target, byte, bytes);
+}
 
 OFFLOAD_HOOK void* __wrap_malloc(size_t bytes) {
   void* const block = __real_malloc(bytes);

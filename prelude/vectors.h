@@ -3,19 +3,19 @@
 
 #include "core.h"
 
-#define OFFLOAD_VECTORS(stem, T)                                        \
-  struct stem##1 {                                                      \
-    T x;                                                                \
-  };                                                                    \
-  struct alignas(2 * sizeof(T)) stem##2 {                               \
-    T x, y;                                                             \
-  };                                                                    \
-  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) stem##4 {          \
-    T x, y, z, w;                                                       \
-  };                                                                    \
-  constexpr stem##1 make_##stem##1(T x) { return {x}; }                 \
-  constexpr stem##2 make_##stem##2(T x, T y) { return {x, y}; }         \
-  constexpr stem##3 make_##stem##3(T x, T y, T z) { return {x, y, z}; } \
+#define OFFLOAD_VECTORS(stem, T)                                                          \
+  struct stem##1 {                                                                        \
+    T x;                                                                                  \
+  };                                                                                      \
+  struct alignas(2 * sizeof(T)) stem##2 {                                                 \
+    T x, y;                                                                               \
+  };                                                                                      \
+  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) stem##4 {                            \
+    T x, y, z, w;                                                                         \
+  };                                                                                      \
+  OFFLOAD_AT_CALLER constexpr stem##1 make_##stem##1(T x) { return {x}; }                 \
+  constexpr stem##2 make_##stem##2(T x, T y) { return {x, y}; }                           \
+  OFFLOAD_AT_CALLER constexpr stem##3 make_##stem##3(T x, T y, T z) { return {x, y, z}; } \
   constexpr stem##4 make_##stem##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 #define OFFLOAD_ALL_VECTORS(stem, T) \

@@ -2,7 +2,6 @@
 import { join } from 'node:path';
 import type { Steps } from '../../../base/task.js';
 import type { Image, Target } from '../../../images/image.js';
-import type { ProcessResult } from '../../../native/process.js';
 import type { Source } from '../../compiler.js';
 import { scratchPath } from '../../programs.js';
 import {
@@ -13,15 +12,15 @@ import {
   runForMachine,
 } from '../shared-object.js';
 import type { Toolchain } from '../toolchain.js';
+import { buildChecked, type Stage } from './checked-build.js';
 import { compileError } from './diagnostics.js';
-import { checkedOptions, lockstepOptions, WRAPPING_OPTIONS } from './hook-options.js';
+import { checkedOptions, lockstepOptions } from './hook-options.js';
 import { DWARF_OPTIONS, LINE_OPTIONS, withLineTable } from './line-table.js';
 import { hideListing, nameListing } from './listing-names.js';
 import { describeKernels } from './manifest.js';
 import type { MissingNames } from './missing-names.js';
 import { PRELUDE_FOLDER } from './prelude.js';
 import { COMMON_OPTIONS, type Preprocessed } from './preprocess.js';
-import { layOutShared } from './shared-layout.js';
 import type { Translation } from './translate.js';
 
 const OPTIONS = [
@@ -75,17 +74,6 @@ function withoutMacros(flags: readonly string[]): string[] {
   });
 }
 
-interface Input {
-  readonly name: string;
-  readonly bytes: Buffer;
-}
-
-/** The options that go before and after the files. */
-interface Options {
-  readonly before: readonly string[];
-  readonly after: readonly string[];
-}
-
 /**
  * Returns undefined if the compile failed on toolkit names that `missing` did not know yet. The
  * caller can then translate again without their users.
@@ -116,35 +104,23 @@ export function* build(
     ...(source.fastMath ? FAST_MATH : []),
     ...translation.headers.flatMap((header) => ['-include', join(PRELUDE_FOLDER, header)]),
   ];
-  const run = function* (input: Input, output: string, all: Options): Steps<ProcessResult> {
-    const paths = [join(folder, input.name), '-o', join(folder, output)];
-    const files = { folder, inputs: [input], output };
-    const command = [...all.before, ...paths, ...all.after];
-    return hideListing(yield* runForMachine(toolchain, command, files), source);
-  };
+  const stage = (before: readonly string[], after: readonly string[]): Stage =>
+    function* (input, output, more) {
+      const paths = [join(folder, input.name), '-o', join(folder, output)];
+      const command = [...before, ...paths, ...flags, ...after, ...more];
+      const files = { folder, inputs: [input], output };
+      return hideListing(yield* runForMachine(toolchain, command, files), source);
+    };
   const input = { name: 'module.cc', bytes: Buffer.from(nameListing(translation.text, source)) };
-  let result: ProcessResult;
-  if (isChecked) {
-    const after = [
-      ...flags,
-      ...checkedOptions(isClang, translation),
-      ...(source.debug ? DEBUG_OPTIONS : [...LINE_OPTIONS, '-g1']),
-      '-S',
-    ];
-    result = yield* run(input, 'module.s', { before: options, after });
-    if (result.output.length > 0) {
-      const text = layOutShared(Buffer.from(result.output).toString('latin1'));
-      result = yield* run({ name: 'module.s', bytes: Buffer.from(text, 'latin1') }, 'module.so', {
-        before: ['-w', ...machineOptions(target)],
-        after: [...flags, ...DWARF_OPTIONS, '-g0', ...WRAPPING_OPTIONS, ...LINK_OPTIONS],
-      });
-    }
-  } else {
-    result = yield* run(input, 'module.so', {
-      before: options,
-      after: [...flags, ...(source.debug ? DEBUG_OPTIONS : []), ...LINK_OPTIONS],
-    });
-  }
+  const result = yield* isChecked
+    ? buildChecked(input, isClang, {
+        compile: stage(options, [
+          ...checkedOptions(isClang, translation),
+          ...(source.debug ? DEBUG_OPTIONS : [...LINE_OPTIONS, '-g1']),
+        ]),
+        link: stage(['-w', ...machineOptions(target)], [...DWARF_OPTIONS, '-g0', ...LINK_OPTIONS]),
+      })
+    : stage(options, source.debug ? DEBUG_OPTIONS : [])(input, 'module.so', LINK_OPTIONS);
   if (result.output.length === 0) {
     if (missing.learnFrom(result.log)) return undefined;
     throw compileError(source, result, folder);

@@ -7,6 +7,7 @@ const GCC_HOOKS = ['-fsanitize=thread', '--param=tsan-distinguish-volatile=1'];
 const CLANG_HOOKS = [
   '-fsanitize=thread',
   ...llvm('-tsan-distinguish-volatile=1', '-tsan-instrument-atomics=0'),
+  ...llvm('-tsan-instrument-memintrinsics=0'),
 ];
 
 // The hooks go in after the optimiser has run. At -O1, and with these, it leaves each access on its
@@ -15,24 +16,26 @@ const GCC_CHECKED = [
   ...['-fexpensive-optimizations', '-fno-tree-loop-optimize', '-fno-tree-loop-im', '-fno-tree-ch'],
   ...['-fno-tree-sink', '-fno-tree-cselim', '-fno-ssa-phiopt', '-fno-tree-dominator-opts'],
   ...['-fno-thread-jumps', '-fno-ipa-reference-addressable', '-fno-ipa-pure-const'],
-  // g++ calls no hook when it stores a struct that a call returns. With a test of the pointer, the
-  // struct goes to a temporary first. Only this sanitizer tests one to a struct of bytes.
-  '-fsanitize=null',
+  // This tells a float4 from two doubles. It also sends a struct that a call returns to a temporary.
+  // g++ would call no hook if the call stored it straight in its place.
+  '-fsanitize=alignment',
 ];
 const CLANG_CHECKED = [
   '-fno-unroll-loops',
   ...llvm('-simplifycfg-sink-common=0', '-simplifycfg-hoist-common=0', '-enable-tail-merge=0'),
+  ...llvm('-disable-tail-duplicate', '-disable-early-taildup', '-tail-dup-placement=0'),
   ...llvm('-disable-licm-promotion', '-tsan-instrument-read-before-write'),
 ];
 
 const BYTE_FUNCTIONS = ['memcpy', 'memmove', 'memset'];
-export const WRAPPING_OPTIONS = [...BYTE_FUNCTIONS, 'malloc', 'free'].map(
-  (name) => `-Wl,--wrap=${name}`,
-);
+export const WRAPPING_OPTIONS = [
+  ...[...BYTE_FUNCTIONS, 'malloc', 'free'].map((name) => `-Wl,--wrap=${name}`),
+  // Otherwise the process's `new` would replace the module's, which calls the wrapped malloc.
+  '-Wl,-Bsymbolic',
+];
 
 export function lockstepOptions(isClang: boolean): string[] {
-  const hooks = isClang ? [...CLANG_HOOKS, ...llvm('-tsan-instrument-memintrinsics=0')] : GCC_HOOKS;
-  return [...hooks, '-DOFFLOAD_LOCKSTEP'];
+  return [...(isClang ? CLANG_HOOKS : GCC_HOOKS), '-DOFFLOAD_LOCKSTEP'];
 }
 
 /** These follow the user's flags, which must not change the level of optimisation. */
@@ -40,7 +43,7 @@ export function checkedOptions(isClang: boolean, { usesLockstep }: Translation):
   const noCalls = 'tsan-instrument-func-entry-exit=0';
   const withoutLockstep = isClang ? llvm(`-${noCalls}`) : [`--param=${noCalls}`];
   return [
-    ...['-O1', '-DOFFLOAD_CHECKED', '-fsanitize=alignment', '-fno-optimize-sibling-calls'],
+    ...['-O1', '-DOFFLOAD_CHECKED', '-fno-optimize-sibling-calls'],
     // shared-layout.ts needs a section for each variable.
     ...['-fdata-sections', '-fno-lto'],
     ...BYTE_FUNCTIONS.map((name) => `-fno-builtin-${name}`),
