@@ -88,7 +88,7 @@ export class Builder {
       ptx && { from: 'PTX', steps: this.#translate(ptx, target) },
     ];
     this.whyUnchecked =
-      'its CPU code is prebuilt. Register the source too, or add "--target compute_80" to its build.';
+      'its CPU code is prebuilt. Add the source to its images, or "--target compute_80" to its build.';
     for (const { from, steps } of builds.filter((build) => build !== undefined)) {
       let problem: string | undefined;
       try {

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FULL_DEVICE, projectWithTarball } from './project.js';
@@ -11,6 +11,19 @@ test('Jest with no settings runs the whole API', async () => {
   const { status, stderr } = await attempt(jest(''), { OFFLOAD_CHECK: '1' });
   expect(stderr).toMatch(/^Tests: +8 passed, 8 total$/m);
   expect(status).toBe(0);
+});
+
+test("strict mode fails each test that makes a mistake, in Jest's child processes", async () => {
+  const { folder, attempt } = await projectWithTarball();
+  cpSync(new URL('../check/programs/suite.cjs', import.meta.url), join(folder, 'suite.cjs'));
+  for (const name of ['host', 'caught', 'worker']) {
+    const code = `test('${name}', require('./suite.cjs').tests.${name}, 50_000);`;
+    writeFileSync(join(folder, `mistake-${name}.test.js`), code);
+  }
+  const command = `node ${JEST} --maxWorkers=2 --no-cache --no-watchman mistake-`;
+  const { status, stderr } = await attempt(command, { OFFLOAD_CHECK: 'strict' });
+  expect(stderr).toMatch(/^Tests: +3 failed, 3 total$/m);
+  expect(status).toBe(1);
 });
 
 test('a test sets the size of the device, on which its garbage makes room', async () => {

@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { alloc, getDevice, registerModule, to } from 'gpu-offload';
-import { ONE, probes, TWO } from './probes.js';
+import { createGate, ONE, probes, TWO } from './probes.js';
 
 const device = getDevice('cpu');
 const kernels = probes(registerModule);
@@ -146,15 +146,15 @@ export const cases = {
   'an array that is freed while its launch is pending': [
     null,
     async () => {
-      const gate = device.allocateManaged(Int32Array, 1);
+      const gate = createGate(device);
       const array = allocate(300);
       await device.fill(array, 7);
       const [slot, seen] = [await pointerTo(array), bytes(1)];
-      device.queue.launch(kernels.collideLater, ONE, gate, new Int32Array(1));
+      device.queue.launch(kernels.collideLater, ONE, gate.address, new Int32Array(1));
       const pending = device.launch(kernels.follow, ONE, slot, 299, null, seen);
       device.free(array);
       unwritten(290);
-      Atomics.store(gate, 0, 1);
+      gate.open();
       await pending;
       if (seen[0] !== 7) throw new Error(`The kernel read ${seen[0]}.`);
     },

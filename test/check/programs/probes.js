@@ -1,4 +1,6 @@
 // One module for the tests of what the checker knows of memory, and of what becomes of its findings.
+import { addon } from '../../support/internals.js';
+
 export const SOURCE = `__global__ void peek(const char* from, int at, char* seen) { *seen = from[at]; }
 __global__ void poke(char* to, int at) { to[at] = 1; }
 __global__ void peekPair(const char* a, const char* b, int at, char* seen) { *seen = a[at]; }
@@ -12,8 +14,8 @@ __global__ void collideAndTrap(int* x) {
   __syncthreads();
   __trap();
 }
-__global__ void collideLater(volatile int* gate, int* x) {
-  while (*gate == 0) {}
+__global__ void collideLater(unsigned long long gate, int* x) {
+  while (*(volatile int*)gate == 0) {}
   *x = threadIdx.x;
 }
 __device__ int total;
@@ -23,6 +25,12 @@ __global__ void number(int* x) { x[blockIdx.x * blockDim.x + threadIdx.x] = thre
 
 export const ONE = { grid: 1, block: 1 };
 export const TWO = { grid: 1, block: 2 };
+
+/** `address` is for collideLater, which spins until the gate is opened. */
+export function createGate(device) {
+  const flag = device.allocateManaged(Int32Array, 1);
+  return { address: BigInt(addon.addressOf(flag)), open: () => Atomics.store(flag, 0, 1) };
+}
 
 /** Each property of the result is the kernel of that name. */
 export function probes(registerModule) {
