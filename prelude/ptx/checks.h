@@ -21,6 +21,8 @@ struct Form {
 };
 
 constexpr u32 kWidestAccess = 32;
+// lib/ptx/passes/expand-calls.ts adds this to the local memory of each thread.
+constexpr u64 kSlackAfterThread = 256;
 
 // If the kernel uses no dynamic shared memory, even a far overrun is of a static variable.
 OFFLOAD_INLINE void declareShared(Work* work, const Array* arrays, u32 count, bool usesDynamic) {

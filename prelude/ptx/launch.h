@@ -54,10 +54,9 @@ struct Blocks {
   u32 count = 0;
 };
 
-// Checked code leaves room for overruns of local arrays. lib/ptx/passes/expand-calls.ts adds the
-// second.
+// Checked code leaves room for overruns of local arrays.
 #ifdef OFFLOAD_CHECKED
-constexpr u64 kSlackRoundLocal = 256 << 10, kSlackAfterThread = 256;
+constexpr u64 kSlackRoundLocal = 256 << 10;
 #else
 constexpr u64 kSlackRoundLocal = 0;
 #endif

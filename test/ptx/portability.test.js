@@ -8,13 +8,13 @@ import { translate } from '../../dist/ptx/translate.js';
 
 const PRELUDE = fileURLToPath(new URL('../../prelude/ptx', import.meta.url));
 
-function textFor(fixture, vectorBytes) {
+function textFor(fixture, vectorBytes, isChecked) {
   const ptx = readFileSync(new URL(`syntax/fixtures/${fixture}.ptx`, import.meta.url), 'utf8');
   const kernels = Array.from(ptx.matchAll(/\.entry (\w+)/g), ([, name]) => ({
     name,
     symbol: name,
   }));
-  const { text } = translate({ ptx, label: fixture, kernels, vectorBytes });
+  const { text } = translate({ ptx, label: fixture, kernels, vectorBytes, isChecked });
   return (
     text +
     readdirSync(PRELUDE)
@@ -39,8 +39,8 @@ for (const [compiler, vectorBytes, target] of TARGETS) {
   test.runIf(isInstalled)(`${compiler} ${target} compiles it, if that is installed`, () => {
     const options = [...compilerOptions(compiler === 'clang++'), ...target.split(' '), '-O0', '-w'];
     const files = ['-nostdinc', `-I${PRELUDE}`, '-xc++', '-', '-S', '-o', '-'];
-    for (const fixture of ['blocks', 'calls']) {
-      const input = textFor(fixture, vectorBytes);
+    for (const [fixture, isChecked] of [['blocks'], ['calls'], ['calls', true]]) {
+      const input = textFor(fixture, vectorBytes, isChecked);
       const { status, stderr } = spawnSync(compiler, [...options, ...files], {
         input,
         maxBuffer: 2 ** 28,

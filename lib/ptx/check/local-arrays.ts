@@ -82,7 +82,7 @@ export function findLocalArrays(
   }
 
   // A register's origin changes at most twice: when it is first known, and when it becomes mixed.
-  const origins = new Map<Operand, Origin>();
+  const origins = new Map<Operand, Origin>([[decoded.top, 'plain']]);
   const pending = new Set(instructions);
   for (const instruction of pending) {
     pending.delete(instruction);

@@ -27,7 +27,7 @@ import { type Liveness, Uses } from '../liveness.js';
 const COPYING_BUDGET = 3000;
 /** A saved register takes this much of the stack. */
 const WORD = 8;
-/** kSlackAfterThread of prelude/ptx/launch.h. */
+/** kSlackAfterThread of prelude/ptx/checks.h. */
 const CHECKED_SLACK = 256;
 
 /** A copy of a function, with registers of its own. */

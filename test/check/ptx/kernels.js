@@ -171,6 +171,8 @@ export const KERNELS = {
   },
   'either of two local arrays': `${DEPOT} add.u64 a, %SP, 0; selp.b64 c, a, b, low; st.u32 [c+12], t;
     st.u32 [c+<<16|8>>], t; // overrun`,
+  'a local array, or what alloca gave': `${DEPOT} mov.u64 c, b; @low alloca.u64 c, 16; st.local.u32 [c], t;
+    st.local.u32 [b+<<16|12>>], t; // overrun`,
   'the distance between two local arrays': `${DEPOT} add.u64 a, %SPL, 0; sub.s64 c, b, a; add.s64 d, a, c;
     st.local.u32 [d], t;
     st.local.u32 [d+<<2|4>>], t; // misaligned access`,
