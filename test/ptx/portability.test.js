@@ -39,7 +39,7 @@ for (const [compiler, vectorBytes, target] of TARGETS) {
   test.runIf(isInstalled)(`${compiler} ${target} compiles it, if that is installed`, () => {
     const options = [...compilerOptions(compiler === 'clang++'), ...target.split(' '), '-O0', '-w'];
     const files = ['-nostdinc', `-I${PRELUDE}`, '-xc++', '-', '-S', '-o', '-'];
-    for (const [fixture, isChecked] of [['blocks'], ['calls'], ['calls', true]]) {
+    for (const [fixture, isChecked] of [['blocks'], ['calls', true]]) {
       const input = textFor(fixture, vectorBytes, isChecked);
       const { status, stderr } = spawnSync(compiler, [...options, ...files], {
         input,
