@@ -46,3 +46,18 @@ test.for([
   expect(asserts).toMatch(/k\.cu:\d+: far == 0\.$/);
   expect(value.afterwards).toEqual([6, 5]);
 });
+
+test('the checker names the lines of a debug module', async () => {
+  const race = async ({ getDevice, registerModule }) => {
+    const source = `__global__ void k(int* x) {
+      if (threadIdx.x == 0) atomicAdd(x, 1);
+      if (threadIdx.x == 1) x[1] = __ldg(x);
+    }`;
+    const kernel = registerModule({ source, debug: true }).kernel('k');
+    await getDevice('cpu').launch(kernel, { grid: 1, block: 2 }, new Int32Array(2));
+  };
+  const env = { OFFLOAD_CHECK: '1', TMPDIR: scratchFolder() };
+  const { stderr } = await runChild(race, { env });
+  expect(stderr).toMatch(/race/);
+  expect(stderr.match(/kernel\.cu:\d+/g).sort()).toEqual(['kernel.cu:2', 'kernel.cu:3']);
+});
