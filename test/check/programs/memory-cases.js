@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { alloc, getDevice, registerModule, to } from 'gpu-offload';
+import { addon } from '../../support/internals.js';
 import { createGate, ONE, probes, TWO } from './probes.js';
 
 const device = getDevice('cpu');
@@ -174,6 +175,17 @@ export const cases = {
       await worker.terminate();
       await follow(slot, 0);
     },
+  ],
+  'a mapping that a worker was about to end as it died': [
+    null,
+    () =>
+      inMapping(async (host) => {
+        const slot = await pointerTo(host);
+        // This is what remains when the worker's transaction has been rolled back.
+        addon.setFreed(Number(slot[0]), true);
+        await (await inWorker(SHARE_ARRAY)).worker.terminate();
+        await follow(slot, 0);
+      }),
   ],
 
   'zero: false': [UNWRITTEN, () => peek(unwritten(300), 5)],
