@@ -112,6 +112,7 @@ __global__ void relay(int* out) {
   __syncthreads();
   while (turn != t) {
   }
+  __threadfence_block();
   out[t] = t + 1 == blockDim.x ? 0 : out[t + 1] + 1;
   __threadfence_block();
   turn = t - 1;
