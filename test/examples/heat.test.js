@@ -26,6 +26,13 @@ describeEachDevice('the heat example', (device) => {
   });
 });
 
+test('the checker finds nothing in the heat example', async () => {
+  const out = join(scratchFolder(), 'heat.png');
+  const args = ['examples/heat.js', `--size=${size}`, '--steps=21', `--out=${out}`];
+  const { status, stderr } = await runNode(args, { env: { OFFLOAD_CHECK: 'strict' } });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+});
+
 test('the heat example names a wrong option', async () => {
   const { status, stderr } = await runNode(['examples/heat.js', '--size=1.5']);
   expect(status).toBe(2);
