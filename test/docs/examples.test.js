@@ -12,14 +12,18 @@ import { runNode } from '../support/child.js';
 import { linkPackageInto, ROOT } from '../support/package.js';
 import { scratchFolder } from '../support/scratch.js';
 
-function examplesIn(page) {
-  const text = readFileSync(join(ROOT, page), 'utf8');
-  const blocks = Array.from(text.matchAll(/^( *)```(\w*)\n([^]*?)^\1```$/gm), (match) => ({
+function blocksIn(page, text = readFileSync(join(ROOT, page), 'utf8')) {
+  return Array.from(text.matchAll(/^( *)```(\w*)\n([^]*?)^\1```$/gm), (match) => ({
     place: `${page}:${text.slice(0, match.index).split('\n').length}`,
     language: match[2],
     code: match[3],
     name: /^ *\/\/ file: (\S+)/.exec(match[3])?.[1],
   }));
+}
+
+function examplesIn(page) {
+  const text = readFileSync(join(ROOT, page), 'utf8');
+  const blocks = blocksIn(page, text);
   const files = blocks.filter(({ name }) => name);
   const builds = text.match(/(?<=^npx gpu-offload )build .*/gm) ?? [];
   return blocks
@@ -54,3 +58,18 @@ test.each(pages.filter((page) => page.endsWith('.md')).flatMap(examplesIn))(
     if (promised.length > 0) expect(stdout.trimEnd().split('\n')).toEqual(promised);
   },
 );
+
+test('the testing page opens with a real report, and a fix that ends it', async () => {
+  const [kernel, program, report, fix] = blocksIn('docs/testing.md').map(({ code }) => code);
+  const cwd = scratchFolder();
+  linkPackageInto(cwd);
+  writeFileSync(join(cwd, 'app.mjs'), program);
+  function check(source) {
+    writeFileSync(join(cwd, 'gains.cu'), source);
+    return runNode(['app.mjs'], { cwd, env: { OFFLOAD_CHECK: '1' } });
+  }
+  const [before, after] = [/^\+.*\n|^ /gm, /^[+ ]/gm].map((marks) => fix.replace(marks, ''));
+  const quiet = { status: 0, stdout: 'true\n', stderr: '' };
+  expect(await check(kernel)).toEqual({ ...quiet, stderr: report });
+  expect(await check(kernel.replace(before, after))).toEqual(quiet);
+});
