@@ -1,4 +1,5 @@
 // A cast gives a pointer that is not a multiple of its type's size.
+#include "common.cuh"
 
 // Rows of 6 numbers do not all start at a multiple of 16 bytes.
 __global__ void vectorsOfOddRows(int width, const int* in, int* out) {

@@ -3,12 +3,6 @@
 // A comment such as `<- race: tile` gives the kind and the variable of a finding that must name its
 // line. A kernel's lines with the same comment are the sides of one finding. A number in brackets
 // tells two findings apart. ../cases.js launches the kernels, and there in[i] is i + 1.
-#include <cooperative_groups.h>
-
-constexpr unsigned kAllLanes = 0xffffffff;
-
-__device__ inline int globalIndex() { return blockIdx.x * blockDim.x + threadIdx.x; }
-
 #include "alignment.cu"
 #include "barriers.cu"
 #include "blocks.cu"

@@ -1,4 +1,5 @@
 // A __syncthreads is missing or misplaced.
+#include "common.cuh"
 
 __global__ void sumBeforeLoading(const int* in, int* out) {
   __shared__ int partial[128];

@@ -1,4 +1,5 @@
 // Blocks get in each other's way in global memory.
+#include "common.cuh"
 
 __global__ void lostUpdate(const int* in, int* out) {
   if (threadIdx.x > 0) return;

@@ -1,4 +1,5 @@
 // An index strays from its array.
+#include "common.cuh"
 
 __global__ void sharedByOne(int n, const int* in, int* out) {
   __shared__ int bins[32];

@@ -1,4 +1,5 @@
 // Threads may share a word but not a byte, and may write one byte if they agree on its value.
+#include "common.cuh"
 
 __global__ void bitmap(const int* in, unsigned* out) {
   const int i = globalIndex();

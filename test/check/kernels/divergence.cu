@@ -1,4 +1,5 @@
 // The threads of a block wait at different barriers.
+#include "common.cuh"
 
 __global__ void barrierInEachBranch(const int* in, int* out) {
   __shared__ int values[64];

@@ -1,4 +1,5 @@
 // Flags, locks and counters order other accesses only with a fence on each side.
+#include "common.cuh"
 
 __global__ void flagWithoutRelease(int* flag, int* message, int* out) {
   if (blockIdx.x == 0) {

@@ -1,4 +1,5 @@
 // Memory is read before anything has written it.
+#include "common.cuh"
 
 __global__ void binsNeverCleared(const int* in, int* out) {
   __shared__ int bins[64];

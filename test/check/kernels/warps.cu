@@ -1,4 +1,7 @@
 // Lanes are taken to run in step, or a warp's barrier is asked to do too much.
+#include <cooperative_groups.h>
+
+#include "common.cuh"
 
 __global__ void lastWarpOfSum(const int* in, int* out) {
   __shared__ int partial[64];
