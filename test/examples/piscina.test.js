@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { runNode } from '../support/child.js';
+import { editedCopy } from './run-example.js';
 
 test('a Piscina pool shares one upload, and an aborted task leaves nothing behind', async () => {
   const { stdout, ...rest } = await runNode(['examples/piscina/main.js']);
@@ -15,4 +16,10 @@ test('a Piscina pool shares one upload, and an aborted task leaves nothing behin
     'Nearest to rows 7, 8: 500007, 500008',
     'Uploaded in all: 64000000 bytes',
   ]);
+});
+
+test('the checker finds nothing in the Piscina example', async () => {
+  const cwd = editedCopy('piscina', 'main.js', 'ROWS = 1_000_000', 'ROWS = 50_000');
+  const { status, stderr } = await runNode(['main.js'], { cwd, env: { OFFLOAD_CHECK: 'strict' } });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
 });

@@ -33,7 +33,7 @@ export function editedCopy(example, file, text, replacement) {
   });
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   linkPackageInto(folder);
-  for (const name of ['node_modules/pngjs', 'node_modules/vitest']) {
+  for (const name of ['node_modules/piscina', 'node_modules/pngjs', 'node_modules/vitest']) {
     symlinkSync(join(ROOT, name), join(folder, name));
   }
   const source = readFileSync(join(folder, file), 'utf8');
