@@ -259,7 +259,10 @@ void Hooks::accessLane(const Access& access, unsigned lane) {
     if (span.start % kLineBytes + span.bytes <= kLineBytes && tryRead(span)) return;
   }
   const bool isAlone = access.lanes == 1U << lane;
-  if (span.use == Use::Write && span.values == nullptr && isAlone) {
+  // A write that releases must be in the shadow before another thread can see it.
+  const bool canWait = span.use == Use::Write ||
+                       (span.use == Use::VolatileWrite && !ordering_.hasFenced(span.thread));
+  if (canWait && span.values == nullptr && isAlone) {
     accesses_.check(span, AccessChecker::kBounds);
     unfinishedWrite_ = span;
     readsToWait_ = 2;

@@ -48,6 +48,7 @@ class Ordering {
   // These come before a volatile or atomic access. An atomic is both.
   void beforeStrongRead(unsigned thread, uintptr_t address, bool isAtomic);
   void beforeStrongWrite(unsigned thread, uintptr_t address, bool isShared);
+  bool hasFenced(unsigned thread) const { return !threads_[thread].fenced[0].facts.empty(); }
   // The address of the thread's latest atomic, or 0.
   uintptr_t lastAtomicOf(unsigned thread) const { return threads_[thread].lastAtomic; }
 

@@ -6,6 +6,9 @@
 namespace offload::check {
 namespace {
 
+// It stands for a value that is not known.
+constexpr int kUnlikelyByte = 0xa5;
+
 bool mayRace(Use earlier, Use later) {
   return (isWrite(earlier) || isWrite(later)) && !(isStrong(earlier) && isStrong(later));
 }
@@ -49,8 +52,12 @@ void RaceFinder::grow(Line& line) {
 // Returns the bytes that the write changes, as far as the line's records tell.
 Bytes RaceFinder::storeValues(Line& line, const Record& access, const std::byte* values) {
   if (line.values == nullptr) line.values = space_.take<LineValues>();
-  if (values == nullptr) return access.bytes;
   const unsigned first = firstOf(access.bytes);
+  const unsigned count = lastOf(access.bytes) + 1 - first;
+  if (values == nullptr) {
+    std::memset(line.values->data() + first, kUnlikelyByte, count);
+    return access.bytes;
+  }
   Bytes known = 0;
   for (const Record& record : line) known |= hasValue(record.use) ? record.bytes : 0;
   Bytes changed = 0;
@@ -58,7 +65,7 @@ Bytes RaceFinder::storeValues(Line& line, const Record& access, const std::byte*
     const unsigned byte = firstOf(known);
     changed |= Bytes{(*line.values)[byte] != values[byte - first]} << byte;
   }
-  std::memcpy(line.values->data() + first, values, lastOf(access.bytes) + 1 - first);
+  std::memcpy(line.values->data() + first, values, count);
   return changed;
 }
 

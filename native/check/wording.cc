@@ -38,7 +38,7 @@ string byteOf(const Violation& violation) {
   return "byte " + to_string(offset) + " of " + name;
 }
 
-Finding describeRace(const Violation& race) {
+Finding describeRace(const Violation& race, bool isOneLine) {
   const Deed& first = *race.earlier;
   const Deed& second = race.deed;
   const bool isAcrossBlocks = first.block != second.block;
@@ -54,9 +54,10 @@ Finding describeRace(const Violation& race) {
   } else if (isInWarp) {
     fix = "Put __syncthreads() between the two, or __syncwarp() if only one warp is involved.";
   }
-  const bool bothWrite = isWrite(first.use) && isWrite(second.use);
-  if (bothWrite && !isStrong(first.use) && !isStrong(second.use)) {
-    fix += " To combine the values of several threads, use an atomic.";
+  // One line that both reads and writes is an update, such as `sum += x`.
+  const bool isUpdate = isOneLine || (isWrite(first.use) && isWrite(second.use));
+  if (isUpdate && !isStrong(first.use) && !isStrong(second.use)) {
+    fix += " If many threads update one value, use an atomic.";
   }
   return {"race", "", problem, fix, {}};
 }
@@ -64,20 +65,24 @@ Finding describeRace(const Violation& race) {
 Finding describeOverrun(const Violation& overrun) {
   const string verb = verbOf(overrun.deed.use);
   string problem = verb + " " + byteOf(overrun) + ", outside every array that it may use.";
+  bool isBefore = false;
   if (overrun.array) {
     const auto& [name, start, end] = *overrun.array;
-    const string where = overrun.address < start ? " before the start of " : " past the end of ";
-    const auto offset = static_cast<int64_t>(overrun.address - start);
-    problem = verb + where + nameOf(overrun) + ", at byte " + to_string(offset) + " of its " +
-              to_string(end - start) + ".";
+    isBefore = overrun.address < start;
+    const string size = ", which has " + to_string(end - start) + " bytes";
+    problem = verb + (isBefore ? " before the start of " : " past the end of ") + nameOf(overrun) +
+              (isBefore ? "" : size) + ", at offset " +
+              to_string(static_cast<int64_t>(overrun.address - start)) + ".";
   }
   string fix = "Check the index, or make the array larger.";
-  if (overrun.space == Space::DynamicShared) {
+  if (isBefore) {
+    fix = "Check that the index cannot be negative, as at the first element of a stencil.";
+  } else if (overrun.space == Space::DynamicShared) {
     fix = "Check the index, or give the launch more sharedBytes: they count bytes, not elements.";
   } else if (overrun.space == Space::Global) {
     fix =
-        "Compare each index with the length: threads round up to whole blocks, and the extra "
-        "ones run.";
+        "Compare each index with the length: threads round up to whole blocks, and the extra ones "
+        "run.";
   }
   return {"overrun", "", problem, fix, {}};
 }
@@ -92,11 +97,12 @@ Finding describeUnwritten(const Violation& read) {
 }
 
 // The problem still lacks the kernel's name.
-Finding describeKind(const Violation& violation) {
+Finding describeKind(const Violation& violation, const Subject& subject) {
   const string access = verbOf(violation.deed.use) + " " + byteOf(violation);
   switch (violation.kind) {
     case Violation::Kind::Race:
-      return describeRace(violation);
+      return describeRace(violation, subject.placeOf(violation.deed.site) ==
+                                         subject.placeOf(violation.earlier->site));
     case Violation::Kind::Overrun:
       return describeOverrun(violation);
     case Violation::Kind::Unwritten:
@@ -125,10 +131,20 @@ Finding describeKind(const Violation& violation) {
   }
 }
 
+// An argument's label ends with its kernel, which the problem has named already.
+Violation withShortName(Violation violation, const string& kernel) {
+  if (!violation.array) return violation;
+  string& name = violation.array->name;
+  const size_t end = name.rfind(" of " + kernel);
+  const bool isArgument = end != string::npos && name.substr(end) == " of " + kernel;
+  if (isArgument) name = "argument " + name.substr(0, end);
+  return violation;
+}
+
 }  // namespace
 
 Finding describe(const Violation& violation, const Subject& subject) {
-  Finding finding = describeKind(violation);
+  Finding finding = describeKind(withShortName(violation, subject.kernel), subject);
   finding.problem = subject.kernel + " " + finding.problem;
   if (violation.array) finding.variable = violation.array->name;
   const auto addSide = [&](const Deed& deed) {
