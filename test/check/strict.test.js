@@ -131,7 +131,7 @@ describe('a suite whose tests would pass fails', () => {
       cwd: project('vitest'),
       env,
     });
-    for (const subject of ['"in a test"', 'x of collide', '"in a worker"']) {
+    for (const subject of ['"in a test"', 'collide used byte 0 of argument x', '"in a worker"']) {
       expect(stderr).toMatch(new RegExp(`^OffloadError: gpu-offload check: .*${subject}`, 'm'));
     }
     expect(status).toBe(1);

@@ -50,15 +50,15 @@ const FREED = ['use after free', '"a"'];
 const UNWRITTEN = ['uninitialized read', '"a"'];
 
 const KINDS = {
-  'a view': [() => bytes(300), 'from of peek'],
-  'a view at an odd offset': [() => bytes(400).subarray(3, 303), 'from of peek'],
+  'a view': [() => bytes(300), 'argument from'],
+  'a view at an odd offset': [() => bytes(400).subarray(3, 303), 'argument from'],
   'a device array': [() => allocate(300), '"a"'],
   'a subarray': [() => allocate(1000).subarray(100, 400), '"a"'],
-  'a pinned array': [() => device.allocatePinned(Int8Array, 300), 'from of peek'],
-  'a managed array': [() => device.allocateManaged(Int8Array, 300), 'from of peek'],
+  'a pinned array': [() => device.allocatePinned(Int8Array, 300), 'argument from'],
+  'a managed array': [() => device.allocateManaged(Int8Array, 300), 'argument from'],
   'part of a managed array': [
     () => device.allocateManaged(Int8Array, 999).subarray(9, 309),
-    'from of peek',
+    'argument from',
   ],
 };
 

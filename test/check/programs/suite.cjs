@@ -19,8 +19,15 @@ exports.tests = {
   async caught() {
     const source = '__global__ void collide(int* x) { *x = threadIdx.x; }';
     const collide = registerModule({ source }).kernel('collide');
-    await getDevice('cpu').launch(collide, { grid: 1, block: 2 }, new Int32Array(1)).catch(() => {});
+    await getDevice('cpu')
+      .launch(collide, { grid: 1, block: 2 }, new Int32Array(1))
+      .catch(() => {});
   },
   worker: () =>
-    once(new Worker(`require(${JSON.stringify(__filename)}).copyNothingBack('in a worker')`, { eval: true }), 'exit'),
+    once(
+      new Worker(`require(${JSON.stringify(__filename)}).copyNothingBack('in a worker')`, {
+        eval: true,
+      }),
+      'exit',
+    ),
 };
