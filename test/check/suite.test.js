@@ -29,9 +29,6 @@ const NEEDLESS = {
   'Fence 1': 'each thread uses only its own element until the first barrier of nest',
 };
 
-/** These are needed, but order only volatile accesses. */
-const BETWEEN_VOLATILES = ['addHalves 2', 'relay 1'];
-
 const launches = [];
 const findings = [];
 subscribe('gpu-offload:check', (finding) => findings.push(finding));
@@ -73,20 +70,14 @@ describe('deleting a barrier', () => {
     errors = JSON.parse(stdout);
   });
 
-  const isExcused = (name) => name in NEEDLESS || BETWEEN_VOLATILES.includes(name);
-
   test('is the only cause of a finding', () => expect(errors.none).toBeNull());
 
-  test.each(barriers.map(({ name }) => name).filter((name) => !isExcused(name)))(
+  test.each(barriers.map(({ name }) => name).filter((name) => !(name in NEEDLESS)))(
     '%s is reported',
     (name) => expect(errors[name]).toMatch(/^OFFLOAD_CHECK=strict fails this launch/),
   );
 
   test.each(Object.entries(NEEDLESS))('%s is not reported, as %s', (name) => {
-    expect(errors[name]).toBeNull();
-  });
-
-  test.each(BETWEEN_VOLATILES)('%s is missed, as volatile accesses never race', (name) => {
     expect(errors[name]).toBeNull();
   });
 });

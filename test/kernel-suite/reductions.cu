@@ -1,7 +1,7 @@
 #include "common.cuh"
 
-__device__ void addHalves(volatile float* partial, unsigned untilWidth) {
-  for (unsigned width = blockDim.x / 2; width >= untilWidth; width /= 2) {
+__device__ void addHalves(float* partial) {
+  for (unsigned width = blockDim.x / 2; width > 0; width /= 2) {
     const float total =
         threadIdx.x < width ? partial[threadIdx.x] + partial[threadIdx.x + width] : 0;
     __syncthreads();
@@ -14,7 +14,7 @@ __global__ void treeSum(int n, const float* x, float* sums) {
   extern __shared__ float partial[];
   partial[threadIdx.x] = globalIndex() < n ? x[globalIndex()] : 0;
   __syncthreads();
-  addHalves(partial, 1);
+  addHalves(partial);
   if (threadIdx.x == 0) sums[blockIdx.x] = partial[0];
 }
 

@@ -106,9 +106,10 @@ __global__ void tickets(int* counters, int* out) {
 
 // Each thread waits for the one after it, with no barrier.
 __global__ void relay(int* out) {
-  __shared__ volatile int turn;
+  __shared__ int slot;
+  volatile int& turn = slot;
   const int t = rank();
-  if (t == 0) turn = blockDim.x - 1;
+  if (t == 0) slot = blockDim.x - 1;
   __syncthreads();
   while (turn != t) {
   }
