@@ -45,6 +45,27 @@ struct Access {
   unsigned valueStride;
 };
 
+// A plain read by threads that are next to each other in one warp. It takes only two stores.
+struct Read {
+  static constexpr unsigned kAdjacent = 0x80;
+
+  // `bytes` is the size of each thread's read, and also its alignment. `others` more threads follow
+  // the first. They use the same address, or with kAdjacent added, the bytes that come next.
+  __attribute__((always_inline)) static Read of(Word address, unsigned site, unsigned firstThread,
+                                                unsigned bytes, unsigned others) {
+    return {address, site | Word{firstThread} << 32 | Word{bytes | others << 8} << 48};
+  }
+
+  unsigned site() const { return static_cast<unsigned>(rest); }
+  unsigned firstThread() const { return rest >> 32 & 0xffff; }
+  unsigned bytes() const { return rest >> 48 & 0xff; }
+  unsigned others() const { return rest >> 56 & ~kAdjacent; }
+  bool isAdjacent() const { return rest >> 56 >= kAdjacent; }
+
+  Word address;
+  Word rest;
+};
+
 // A static __shared__ variable, or a local array. Its name may be empty.
 struct Array {
   const char* name;
@@ -61,13 +82,8 @@ struct Checker {
   void (*declareShared)(Checker*, Word start, Word bytes, const Array* arrays, unsigned count);
 
   void (*access)(Checker*, const Access*);
-  // These are quicker ways to tell of a plain read, whose `bytes` are also its alignment. They are
-  // for one thread, for lanes that all use the address, and for lanes that are `bytes` apart.
-  void (*read)(Checker*, Word address, unsigned bytes, unsigned site, unsigned thread);
-  void (*readSame)(Checker*, Word address, unsigned bytes, unsigned site, unsigned firstThread,
-                   unsigned lanes);
-  void (*readAdjacent)(Checker*, Word address, unsigned bytes, unsigned site, unsigned firstThread,
-                       unsigned lanes);
+  // Call it before a Read is added, if `nextRead` has reached `endOfReads`.
+  void (*makeRoom)(Checker*);
   // Reports the first lane's access to local memory if it is misaligned, or strays from `array`.
   void (*accessLocal)(Checker*, const Access*, const Array* array);
 
@@ -85,6 +101,11 @@ struct Checker {
   void (*acquire)(Checker*, unsigned firstThread, unsigned lanes, Word key);
   // malloc has just returned these bytes, so their earlier uses are forgotten.
   void (*allocated)(Checker*, Word address, Word bytes);
+
+  // Most accesses are plain reads, and a call for each would take most of the time. So they may be
+  // added here instead. The checker takes them up before anything that could order them.
+  Read* nextRead;
+  Read* endOfReads;
 };
 
 }  // namespace offload_abi::check

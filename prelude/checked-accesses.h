@@ -3,53 +3,96 @@
 
 #include "local-arrays.h"
 
+#define OFFLOAD_LIKELY(condition) __builtin_expect(condition, true)
+
+// hook-options.ts holds the optimiser back for the kernel's sake. The hooks have no such need.
+#if defined(__clang__) || defined(OFFLOAD_DEBUG)
+#define OFFLOAD_HOT
+#else
+#define OFFLOAD_HOT \
+  __attribute__((optimize("O2", "thread-jumps", "tree-dominator-opts", "optimize-sibling-calls")))
+#endif
+
 namespace __offload {
 
-OFFLOAD_INLINE bool isOnStack(Word address) {
-  return address < checking.thread.stackTop && address >= toAddress(__builtin_frame_address(0));
+OFFLOAD_INLINE bool isOnStack(const Checking& state, Word address) {
+  const Word bottom = toAddress(__builtin_frame_address(0));
+  return address - bottom < state.thread.stackTop - bottom;
 }
 
-OFFLOAD_INLINE bool isPreludes(Word address) {
-  return address - checking.stateStart < checking.stateBytes || checking.thread.checker == nullptr;
+OFFLOAD_INLINE bool isPreludes(const Checking& state, Word address) {
+  return (address - state.stateStart < state.stateBytes) | (state.thread.checker == nullptr);
 }
 
-OFFLOAD_INLINE Access describeAccess(Kind kind, Word address, unsigned bytes, unsigned alignment,
-                                     const void* place) {
-  if (address - checking.misaligned < checking.alignment) {
-    alignment = checking.alignment;
-    checking.alignment = 0;
+OFFLOAD_INLINE Access describeAccess(Checking& state, Kind kind, Word address, unsigned bytes,
+                                     unsigned alignment, const void* place) {
+  if (address - state.misaligned < state.alignment) {
+    alignment = state.alignment;
+    state.alignment = 0;
   }
-  const unsigned thread = checking.thread.number;
+  const unsigned thread = state.thread.number;
   return {kind, siteOf(place), thread, 1, bytes, alignment, nullptr, address, 0, nullptr, 0};
 }
 
-OFFLOAD_INLINE void tell(const Access& access) {
-  if (isOnStack(access.address)) return checkLocal(access);
-  checker()->access(checking.thread.checker, &access);
+OFFLOAD_UNSEEN()
+void tell(Checking& state, Kind kind, Word address, unsigned bytes, unsigned alignment,
+          const void* place) {
+  const Access access = describeAccess(state, kind, address, bytes, alignment, place);
+  if (isOnStack(state, address)) return checkLocal(state, access);
+  checker(state)->access(state.thread.checker, &access);
 }
 
 OFFLOAD_UNSEEN()
 void checkAccess(Kind kind, const volatile void* pointer, unsigned bytes, unsigned alignment,
                  const void* place) {
+  Checking& state = findChecking();
   const Word address = toAddress(pointer);
-  if (!isPreludes(address)) tell(describeAccess(kind, address, bytes, alignment, place));
+  if (!isPreludes(state, address)) tell(state, kind, address, bytes, alignment, place);
 }
 
 // The hook does not say whether 16 bytes are a float4 or two doubles. Another hook does.
 constexpr unsigned kMostAlignmentBySize = 8;
 
+OFFLOAD_INLINE void addRead(const CheckedThread& thread, Word address, unsigned bytes,
+                            const void* place) {
+  *thread.checker->nextRead++ = Read::of(address, siteOf(place), thread.number, bytes, 0);
+}
+
+OFFLOAD_HOT OFFLOAD_UNSEEN() void checkAlignedInFull(const void* pointer, Kind kind, unsigned bytes,
+                                                     const void* place) {
+  Checking& state = findChecking();
+  const Word address = toAddress(pointer);
+  if (isPreludes(state, address)) return;
+  if (isOnStack(state, address)) {
+    if (state.thread.locals == nullptr) return;
+  } else if (kind == Kind::Read && bytes <= kMostAlignmentBySize && state.alignment == 0) {
+    Checker* const own = checker(state);
+    if (own->nextRead == own->endOfReads) own->makeRoom(own);
+    return addRead(state.thread, address, bytes, place);
+  }
+  const unsigned alignment = bytes < kMostAlignmentBySize ? bytes : kMostAlignmentBySize;
+  tell(state, kind, address, bytes, alignment, place);
+}
+
+OFFLOAD_INLINE bool canAddRead(const Checking& state) {
+  const Checker* const own = state.thread.checker;
+  return OFFLOAD_LIKELY(own != nullptr) && OFFLOAD_LIKELY(own->nextRead != own->endOfReads) &&
+         OFFLOAD_LIKELY(state.alignment == 0) && !hasPostponed(state);
+}
+
+// The commonest accesses are reads of shared arrays and of threadIdx, and these need no call.
 template <Kind kind, unsigned bytes>
 OFFLOAD_INLINE void checkAligned(const void* pointer, const void* place) {
   const Word address = toAddress(pointer);
-  const CheckedThread& thread = checking.thread;
-  if (isPreludes(address)) return;
-  if (isOnStack(address)) {
-    if (thread.locals == nullptr) return;
-  } else if (kind == Kind::Read && bytes <= kMostAlignmentBySize && checking.alignment == 0) {
-    return checker()->read(thread.checker, address, bytes, siteOf(place), thread.number);
+  if constexpr (kind == Kind::Read && bytes <= kMostAlignmentBySize) {
+    if (const Checking* const state = checkingFinder.find(); OFFLOAD_LIKELY(state != nullptr)) {
+      if (OFFLOAD_LIKELY(address - state->window < state->windowBytes) && canAddRead(*state)) {
+        return addRead(state->thread, address, bytes, place);
+      }
+      if (isPreludes(*state, address)) return;
+    }
   }
-  checkAccess(kind, pointer, bytes, bytes < kMostAlignmentBySize ? bytes : kMostAlignmentBySize,
-              place);
+  checkAlignedInFull(pointer, kind, bytes, place);
 }
 
 OFFLOAD_INLINE void checkAtomic(Kind kind, const volatile void* address, unsigned bytes,
@@ -69,9 +112,9 @@ OFFLOAD_INLINE void checkStructWrite(const void* pointer, unsigned bytes, const 
   const Word address = toAddress(pointer);
   noteStruct(pointer, place);
 #ifdef OFFLOAD_LOCKSTEP
-  if (inLockstep && !isPreludes(address) && !isOnStack(address)) {
+  if (inLockstep && !isPreludes(checking, address) && !isOnStack(checking, address)) {
     checker();
-    checking.postponed = describeAccess(Kind::Write, address, bytes, 1, place);
+    checking.postponed = describeAccess(checking, Kind::Write, address, bytes, 1, place);
     return;
   }
 #endif

@@ -3,6 +3,7 @@
 
 #include "check-abi.h"
 #include "core.h"
+#include "thread-finder.h"
 
 OFFLOAD_EXPORT const bool offload_is_checked = true;
 
@@ -13,6 +14,7 @@ using offload_abi::check::Access;
 using offload_abi::check::Array;
 using offload_abi::check::Checker;
 using offload_abi::check::Kind;
+using offload_abi::check::Read;
 using offload_abi::check::Scope;
 
 // shared-layout.ts defines these. The prelude's variables lie between the first and the window.
@@ -31,10 +33,10 @@ struct CheckedThread {
   unsigned number;
 };
 
-// A hook needs only this variable, so it looks up one thread-local address.
-struct Checking {
+struct alignas(64) Checking {
   CheckedThread thread;
   Word stateStart, stateBytes;
+  Word window, windowBytes;  // the static shared variables
   // An object that is about to be used, and lacks the alignment of its type. Else that is 0.
   Word misaligned, alignment;
   // The last struct that was written, and where.
@@ -45,6 +47,15 @@ struct Checking {
 };
 OFFLOAD_STATE Checking checking;
 
+static ThreadFinder<Checking> checkingFinder;
+
+OFFLOAD_UNSEEN() Checking& findCheckingSlowly() { return checking; }
+
+OFFLOAD_INLINE Checking& findChecking() {
+  Checking* const found = checkingFinder.find();
+  return found != nullptr ? *found : findCheckingSlowly();
+}
+
 OFFLOAD_INLINE Word toAddress(const volatile void* pointer) {
   return reinterpret_cast<Word>(pointer);
 }
@@ -54,13 +65,21 @@ OFFLOAD_INLINE unsigned siteOf(const void* place) {
   return toAddress(place) - toAddress(__ehdr_start);
 }
 
-// The running thread's checker, once it has heard of all that the thread did.
-OFFLOAD_INLINE Checker* checker() {
-  Checker* const result = checking.thread.checker;
+OFFLOAD_INLINE bool hasPostponed(const Checking& state) {
 #ifdef OFFLOAD_LOCKSTEP
-  if (checking.postponed.bytes != 0) result->access(result, &checking.postponed);
-  checking.postponed.bytes = 0;
+  return state.postponed.bytes != 0;
+#else
+  return false;
 #endif
+}
+
+// The running thread's checker, once it has heard of all that the thread did.
+OFFLOAD_INLINE Checker* checker(Checking& state = checking) {
+  Checker* const result = state.thread.checker;
+  if (hasPostponed(state)) {
+    result->access(result, &state.postponed);
+    state.postponed.bytes = 0;
+  }
   return result;
 }
 
@@ -70,12 +89,15 @@ inline void beginChecking(Work* given) {
     for (unsigned at = 0; at < __offload_array_count; at++) __offload_arrays[at].start += window;
     checking.stateStart = toAddress(__offload_state);
     checking.stateBytes = window - checking.stateStart;
+    checking.window = window;
+    checkingFinder.remember(checking);
+    checking.windowBytes = toAddress(__offload_window_end) - window;
   }
   // A fault may have left these set.
   checking.thread.checker = nullptr;
   checking.alignment = checking.postponed.bytes = 0;
-  given->checker->declareShared(given->checker, window, toAddress(__offload_window_end) - window,
-                                __offload_arrays, __offload_array_count);
+  given->checker->declareShared(given->checker, window, checking.windowBytes, __offload_arrays,
+                                __offload_array_count);
 }
 
 OFFLOAD_UNSEEN() void beginThread(const void* stackTop) {
@@ -84,18 +106,32 @@ OFFLOAD_UNSEEN() void beginThread(const void* stackTop) {
   asm volatile("" ::: "memory");
 }
 
-// Returns what `checking.thread` must be when the thread goes on.
-OFFLOAD_INLINE CheckedThread pauseChecking() {
-  checker();
-  const CheckedThread thread = checking.thread;
-  checking.thread.checker = nullptr;
-  return thread;
-}
+// This lives while other threads run. It copies each member by itself, since g++ would copy the
+// whole through a wide vector register, which slows the checker's own code on Intel's processors.
+class Pause {
+ public:
+  OFFLOAD_INLINE Pause() { state_.thread.checker = nullptr; }
+
+  OFFLOAD_INLINE ~Pause() {
+    CheckedThread& thread = state_.thread;
+    thread.checker = checker_, thread.stackTop = stackTop_;
+    thread.locals = locals_, thread.number = number_;
+  }
+
+ private:
+  Checking& state_ = findChecking();
+  Checker* checker_ = checker(state_);
+  Word stackTop_ = state_.thread.stackTop;
+  const ListedArray* locals_ = state_.thread.locals;
+  unsigned number_ = state_.thread.number;
+};
 
 OFFLOAD_UNSEEN() void endThread() {
   asm volatile("" ::: "memory");
-  pauseChecking();
-  checking.alignment = 0;
+  Checking& state = findChecking();
+  checker(state);
+  state.thread.checker = nullptr;
+  state.alignment = 0;
 }
 
 // The kernel is inlined here as it is in an unchecked path, so that it fuses the same
@@ -131,17 +167,18 @@ struct Checked {
 // This lives while a thread waits. The first thread to go on tells of the barrier for all.
 class AtBarrier {
  public:
-  OFFLOAD_INLINE explicit AtBarrier(const void* place) : passed_(checking.barriersPassed) {
-    checker()->arrive(checking.thread.checker, siteOf(place), checking.thread.number);
+  OFFLOAD_INLINE explicit AtBarrier(const void* place) : passed_(state_.barriersPassed) {
+    checker(state_)->arrive(state_.thread.checker, siteOf(place), state_.thread.number);
   }
 
   OFFLOAD_INLINE ~AtBarrier() {
-    if (checking.barriersPassed != passed_) return;
-    checking.barriersPassed++;
-    checker()->passBarrier(checking.thread.checker);
+    if (state_.barriersPassed != passed_) return;
+    state_.barriersPassed++;
+    checker(state_)->passBarrier(state_.thread.checker);
   }
 
  private:
+  Checking& state_ = findChecking();
   unsigned passed_;
 };
 

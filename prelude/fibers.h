@@ -77,7 +77,7 @@ OFFLOAD_INLINE void resumeAs(Fiber* self) {
 
 // Lets the other threads run, until the scheduler finds that what this one waits for has happened.
 OFFLOAD_UNSEEN(OFFLOAD_SUSPEND) Fiber* suspend(Wait wait, unsigned detail = 0) {
-  OFFLOAD_IF_CHECKED(const CheckedThread thread = pauseChecking());
+  OFFLOAD_IF_CHECKED(const Pause pause);
 #ifdef OFFLOAD_LOCKSTEP
   const bool wasInLockstep = inLockstep;
   inLockstep = isAfterVolatile = false;
@@ -94,7 +94,6 @@ OFFLOAD_UNSEEN(OFFLOAD_SUSPEND) Fiber* suspend(Wait wait, unsigned detail = 0) {
 #ifdef OFFLOAD_LINES
   if (work->isDeadlocked) work->host->fail(work, nullptr);
 #endif
-  OFFLOAD_IF_CHECKED(checking.thread = thread);
 #ifdef OFFLOAD_LOCKSTEP
   inLockstep = wasInLockstep;
 #endif

@@ -17,8 +17,8 @@
 #else
 #define OFFLOAD_HOOK_LINES
 #endif
-#define OFFLOAD_HOOK                                   \
-  extern "C" OFFLOAD_UNINSTRUMENTED OFFLOAD_HOOK_LINES \
+#define OFFLOAD_HOOK                                                                   \
+  extern "C" OFFLOAD_UNINSTRUMENTED OFFLOAD_HOOK_LINES OFFLOAD_IF_CHECKED(OFFLOAD_HOT) \
       __attribute__((used, noinline, visibility("hidden")))
 
 #define OFFLOAD_ALIGNED(kind, size) \

@@ -55,14 +55,14 @@ struct Guarded<T&&> {
 };
 
 // Reports an access to the thread's stack if it is near a listed array, and not a sound use of it.
-OFFLOAD_INLINE void checkLocal(const Access& access) {
-  for (const ListedArray* each = checking.thread.locals; each != nullptr; each = each->outer) {
+OFFLOAD_INLINE void checkLocal(Checking& state, const Access& access) {
+  for (const ListedArray* each = state.thread.locals; each != nullptr; each = each->outer) {
     const Word offset = access.address - each->array.start;
     const Word bytes = each->array.bytes;
     if (offset + kRedZoneBytes >= bytes + 2 * kRedZoneBytes) continue;
     const bool isInside = offset < bytes && access.bytes <= bytes - offset;
     if (isInside && (access.address & (access.alignment - 1)) == 0) return;
-    return checker()->accessLocal(checking.thread.checker, &access, &each->array);
+    return checker(state)->accessLocal(state.thread.checker, &access, &each->array);
   }
 }
 

@@ -4,6 +4,11 @@ import { getDevice, registerModule } from 'gpu-offload';
 import { millisecondsOf, serve } from '../peers/serve.js';
 import { checkOutput, fileOf, inputOf, PLACES, problems } from '../support/cpu-problems.js';
 
+// A kernel that cannot be checked runs unchecked, with only a warning.
+process.on('warning', (warning) => {
+  throw warning;
+});
+
 const { KERNEL, PEAK, OFFLOAD_CHECK } = process.env;
 const problem = problems[KERNEL];
 const device = getDevice('cpu');

@@ -1,7 +1,7 @@
 #include "check/access-checker.h"
 
 #include <algorithm>
-#include <cstring>
+#include <type_traits>
 #include <utility>
 
 namespace offload::check {
@@ -22,6 +22,19 @@ unsigned firstUnwritten(const Record& record, Bytes unwritten) {
   return kLineBytes;
 }
 
+// Returns those of the bytes that nothing had written before this access.
+Bytes findUnwritten(const Extent& extent, uintptr_t address, Bytes bytes, bool isWritten) {
+  if (extent.written == nullptr) return 0;
+  std::atomic<Bytes>& written = extent.written[(address - extent.writtenFrom) / kLineBytes];
+  const Bytes unwritten = bytes & ~written.load(std::memory_order_relaxed);
+  if (unwritten != 0 && isWritten) written.fetch_or(unwritten);
+  return unwritten;
+}
+
+bool isSettled(const Line& line, Bytes bytes) {
+  return (bytes & ~line.settled.load(std::memory_order_relaxed)) == 0;
+}
+
 void setSettled(Line& line, Use use, Bytes used, Bytes settled) {
   const Bytes before = line.settled.load(std::memory_order_relaxed);
   const Bytes after = isWrite(use) ? before & ~used : use == Use::Read ? before | settled : before;
@@ -30,88 +43,164 @@ void setSettled(Line& line, Use use, Bytes used, Bytes settled) {
 
 }  // namespace
 
-void AccessChecker::check(const Span& span, Steps steps) {
+void AccessChecker::checkReads(const Read* first, const Read* end) {
+  while (first != end) {
+    const SharedShadow* const shared = windowOf(first->address);
+    const Read* const left = shared != nullptr ? log_.take(first, end, *shared, ordering_) : first;
+    if (left == first) {
+      checkRead(*first++);
+    } else {
+      first = left;
+    }
+  }
+}
+
+void AccessChecker::recordLoggedReads() {
+  for (const Read& read : log_) {
+    findShared(read.address)->loggedSince = 0;
+    checkRead(read);
+  }
+  log_.clear();
+}
+
+void AccessChecker::checkRead(const Read& read) {
+  const bool isEach = read.isAdjacent();
+  Span span{read.address,
+            totalBytesOf(read),
+            read.site(),
+            read.firstThread(),
+            Use::Read,
+            isEach ? firstOf(read.bytes()) : kLineShift,
+            isEach ? 0U : read.others()};
+  if (isAligned(read)) {
+    check(span);
+    return;
+  }
+  // A record's elements are aligned, so each thread goes by itself.
+  reportMisaligned(span, read.bytes());
   const uintptr_t end = span.start + span.bytes;
-  if (span.start >= GlobalShadow::kEndOfAddresses || end < span.start) return;
-  const SharedShadow* shared = statics.contains(span.start)   ? &statics
-                               : dynamic.contains(span.start) ? &dynamic
-                                                              : nullptr;
+  span.bytes = read.bytes();
+  span.shift = kLineShift;
+  for (; span.start != end; span.start += read.bytes(), span.thread++) check(span);
+}
+
+// Plain reads and writes have code of their own, in which most tests of the use fold away.
+void AccessChecker::check(const Span& span) {
+  if (span.start >= GlobalShadow::kEndOfAddresses || span.start + span.bytes < span.start) return;
+  const auto checkAs = [&](auto use) {
+    const SharedShadow* const shared = windowOf(span.start);
+    shared != nullptr ? checkShared(span, use, *shared) : checkGlobal(span, use);
+  };
+  if (span.use == Use::Read) {
+    checkAs(std::integral_constant<Use, Use::Read>());
+  } else if (span.use == Use::Write) {
+    checkAs(std::integral_constant<Use, Use::Write>());
+  } else {
+    checkAs(span.use);
+  }
+}
+
+template <class KnownUse>
+void AccessChecker::checkShared(const Span& span, KnownUse use, const SharedShadow& shadow) {
+  const uintptr_t end = span.start + span.bytes;
   bool isAllUnwritten = true;
   for (uintptr_t address = span.start, next = 0; address < end; address = next) {
     next = std::min(end, startOfLine(address) + kLineBytes);
-    const Extent* extent = shared != nullptr ? nullptr : &extentAt(address);
-    if (extent != nullptr && extent->kind != Extent::Kind::Usable) {
-      reportAt(extent->kind == Extent::Kind::Freed ? Kind::Freed : Kind::Overrun, span, address);
+    const Bytes bytes = bytesAt(address % kLineBytes, next - address);
+    SharedLine* const line = shadow.find(address);
+    if (line != nullptr && line->since != ordering_.barrierTime()) renew(*line, shadow);
+    const Bytes outside = line == nullptr ? bytes : bytes & ~line->usable;
+    const Bytes unwritten = outside != 0 ? 0 : bytes & ~line->written;
+    if (line != nullptr && isWrite(use)) line->written |= bytes & line->usable;
+    isAllUnwritten &= unwritten == bytes;
+    if (outside != 0) {
+      reportAt(Kind::Overrun, span, startOfLine(address) + firstOf(outside));
       // The other lanes may be in bounds, but a wild size must not cost a step for each line.
-      if (span.shift == kLineShift) return;
-      next = std::min(end, extent->end);
+      if (line == nullptr && span.shift == kLineShift) return;
       continue;
     }
-    if (shared != nullptr && span.shift == kLineShift && shared->find(address) == nullptr) {
-      reportAt(Kind::Overrun, span, address);
-      return;
-    }
-    if (extent != nullptr) next = std::min(next, extent->end);
-    const Bytes bytes = bytesAt(address % kLineBytes, next - address);
-    const Piece piece{span, address, recordOf(span, address, bytes),
-                      span.values == nullptr ? nullptr : span.values + (address - span.start)};
-    const Bytes unwritten =
-        shared != nullptr ? checkShared(*shared, piece, steps) : checkGlobal(*extent, piece, steps);
-    if (!finder_.suspects.empty()) judgeSuspects(piece);
-    isAllUnwritten &= unwritten == bytes;
-    if (unwritten == 0 || !span.needsValue || span.shift == kLineShift) continue;
-    const unsigned byte = firstUnwritten(piece.record, unwritten);
-    if (byte != kLineBytes) reportAt(Kind::Unwritten, span, startOfLine(address) + byte);
+    const bool isRead = use == Use::Read;
+    if (isRead && (isSettled(*line, bytes) ||
+                   ((bytes & ~line->settledInWarp) == 0 && line->warpStamp == warpStampOf(span))))
+      continue;
+
+    const Record record = recordOf(span, use, address, bytes);
+    const Unordered others = finder_.add(*line, record, span.valuesAt(address));
+    setSettled(*line, use, bytes, others.acrossWarps & ~unwritten);
+    if (isWrite(use)) line->settledInWarp &= ~bytes;
+    if (isRead && others.bytes != 0) settleInWarp(*line, span, others.bytes & ~unwritten);
+    conclude(span, address, record, unwritten);
   }
-  if (isAllUnwritten && span.needsValue && span.shift == kLineShift && span.bytes != 0) {
+  if (isAllUnwritten) reportIfWhollyUnwritten(span);
+}
+
+template <class KnownUse>
+void AccessChecker::checkGlobal(const Span& span, KnownUse use) {
+  const uintptr_t end = span.start + span.bytes;
+  bool isAllUnwritten = true;
+  for (uintptr_t address = span.start, next = 0; address < end; address = next) {
+    next = std::min(end, startOfLine(address) + kLineBytes);
+    Line* line = common_.shadow.find(address);
+    if (use == Use::Read && line != nullptr &&
+        isSettled(*line, bytesAt(address % kLineBytes, next - address))) {
+      isAllUnwritten = false;
+      continue;
+    }
+    const Extent& extent = extentAt(address);
+    if (extent.kind != Extent::Kind::Usable) {
+      reportAt(extent.kind == Extent::Kind::Freed ? Kind::Freed : Kind::Overrun, span, address);
+      if (span.shift == kLineShift) return;
+      next = std::min(end, extent.end);
+      continue;
+    }
+    next = std::min(next, extent.end);
+    const Bytes bytes = bytesAt(address % kLineBytes, next - address);
+    const Bytes unwritten = findUnwritten(extent, address, bytes, isWrite(use));
+    isAllUnwritten &= unwritten == bytes;
+
+    const Record record = recordOf(span, use, address, bytes);
+    if (line == nullptr) line = &common_.shadow.obtain(address, space_);
+    {
+      const LineLock lock(*line);
+      const Unordered others = finder_.add(*line, record, span.valuesAt(address));
+      setSettled(*line, use, bytes, others.acrossBlocks & ~unwritten);
+    }
+    conclude(span, address, record, unwritten);
+  }
+  if (isAllUnwritten) reportIfWhollyUnwritten(span);
+}
+
+inline void AccessChecker::renew(SharedLine& line, const SharedShadow& shadow) {
+  if (line.loggedSince == ordering_.barrierTime()) {
+    recordLoggedReads();
+  } else {
+    shadow.renew(line, ordering_.blockTime(), ordering_.barrierTime());
+  }
+}
+
+void AccessChecker::settleInWarp(SharedLine& line, const Span& span, Bytes bytes) const {
+  const uint64_t stamp = warpStampOf(span);
+  if (line.warpStamp != stamp) line.settledInWarp = 0;
+  line.warpStamp = stamp;
+  if (stamp != 0) line.settledInWarp |= bytes;
+}
+
+// Reports what is wrong with the part of a span that has just been added to a line.
+__attribute__((always_inline)) inline void AccessChecker::conclude(const Span& span,
+                                                                   uintptr_t address,
+                                                                   const Record& record,
+                                                                   Bytes unwritten) {
+  if (!finder_.suspects.empty()) judgeSuspects(record.copy(), startOfLine(address));
+  if (unwritten == 0 || !span.needsValue || span.shift == kLineShift) return;
+  const unsigned byte = firstUnwritten(record.copy(), unwritten);
+  if (byte != kLineBytes) reportAt(Kind::Unwritten, span, startOfLine(address) + byte);
+}
+
+// One thread's read may take several lines, so it is judged as a whole.
+inline void AccessChecker::reportIfWhollyUnwritten(const Span& span) {
+  if (span.needsValue && span.shift == kLineShift && span.bytes != 0) {
     reportAt(Kind::Unwritten, span, span.start);
   }
-}
-
-Bytes AccessChecker::checkShared(const SharedShadow& shadow, const Piece& piece, Steps steps) {
-  const Record& record = piece.record;
-  SharedLine* line = shadow.find(piece.address);
-  if (line != nullptr && line->since != ordering_.barrierTime()) {
-    shadow.renew(*line, ordering_.blockTime(), ordering_.barrierTime());
-  }
-  if (const Bytes outside = line == nullptr ? record.bytes : record.bytes & ~line->usable) {
-    reportAt(Kind::Overrun, piece.span, startOfLine(piece.address) + firstOf(outside));
-    // The rest of the piece may be the first write of its bytes.
-    if (line != nullptr && isWrite(record.use)) line->written |= record.bytes & line->usable;
-    return 0;
-  }
-  const Bytes unwritten = record.bytes & ~line->written;
-  if (isWrite(record.use)) line->written |= record.bytes;
-  if ((steps & kRaces) == 0) return unwritten;
-
-  line->fresh &= ~record.bytes;
-  const Unordered others = finder_.add(*line, record, piece.values);
-  setSettled(*line, record.use, record.bytes, others.acrossWarps & ~unwritten);
-  if (isWrite(record.use)) line->settledInWarp &= ~record.bytes;
-  if (record.use == Use::Read && others.bytes != 0) {
-    const uint64_t stamp = warpStampOf(piece.span);
-    if (line->warpStamp != stamp) line->settledInWarp = 0;
-    line->warpStamp = stamp;
-    if (stamp != 0) line->settledInWarp |= others.bytes & ~unwritten;
-  }
-  return unwritten;
-}
-
-Bytes AccessChecker::checkGlobal(const Extent& extent, const Piece& piece, Steps steps) {
-  const Record& record = piece.record;
-  Bytes unwritten = 0;
-  if (extent.written != nullptr) {
-    std::atomic<Bytes>& written = extent.written[(piece.address - extent.writtenFrom) / kLineBytes];
-    unwritten = record.bytes & ~written.load(std::memory_order_relaxed);
-    if (unwritten != 0 && isWrite(record.use)) written.fetch_or(unwritten);
-  }
-  if ((steps & kRaces) == 0) return unwritten;
-
-  Line& line = common_.shadow.obtain(piece.address, space_);
-  const LineLock lock(line);
-  const Unordered others = finder_.add(line, record, piece.values);
-  setSettled(line, record.use, record.bytes, others.acrossBlocks & ~unwritten);
-  return unwritten;
 }
 
 const Extent& AccessChecker::extentAt(uintptr_t address) {
@@ -121,10 +210,9 @@ const Extent& AccessChecker::extentAt(uintptr_t address) {
   return extents_[oldestExtent_++ % extents_.size()] = common_.memory.find(address);
 }
 
-void AccessChecker::judgeSuspects(const Piece& piece) {
-  const Record& later = piece.record;
+void AccessChecker::judgeSuspects(const Record& later, uintptr_t lineStart) {
   const auto findRace = [&](const Record& earlier, unsigned byte) {
-    const uintptr_t address = startOfLine(piece.address) + byte;
+    const uintptr_t address = lineStart + byte;
     for (const unsigned thread : later.threadsAt(byte)) {
       // The thread that draws the last ticket from a counter has seen every other, and may reset
       // it.
@@ -188,8 +276,8 @@ void AccessChecker::noteSeed(uint32_t site) {
 }
 
 void AccessChecker::noteSeedIn(uintptr_t address, unsigned thread) {
-  Line* line = statics.find(address);
-  if (line == nullptr) line = dynamic.find(address);
+  Line* line = findShared(address);
+  if (line != nullptr) recordLoggedReads();
   if (line == nullptr) line = common_.shadow.find(address);
   if (line == nullptr) return;
   const LineLock lock(*line);

@@ -10,6 +10,7 @@
 #include "check/global-shadow.h"
 #include "check/ordering.h"
 #include "check/races.h"
+#include "check/read-log.h"
 #include "check/shared-shadow.h"
 #include "check/violations.h"
 
@@ -35,11 +36,14 @@ struct Span {
   uint32_t site;
   unsigned thread;  // the first
   Use use;
-  uint8_t shift = kLineShift;  // these two are as in a Record
-  uint8_t partner = 0;
+  unsigned shift = kLineShift;  // these two are as in a Record
+  unsigned partner = 0;
   bool needsValue = !isWrite(use);  // the bytes should have been written
   const std::byte* values = nullptr;
 
+  const std::byte* valuesAt(uintptr_t address) const {
+    return values == nullptr ? nullptr : values + (address - start);
+  }
   unsigned threadAt(uintptr_t address) const {
     return shift == kLineShift ? thread : thread + (static_cast<int64_t>(address - start) >> shift);
   }
@@ -47,39 +51,21 @@ struct Span {
 
 class AccessChecker {
  public:
-  // A write whose value is not known yet is checked in two steps.
-  enum Steps : uint8_t { kBounds = 1, kRaces = 2, kBoth = 3 };
-
   AccessChecker(Common& common, const Ordering& ordering)
       : common_(common), ordering_(ordering), space_(common.budget), finder_(ordering, space_) {}
 
   SharedShadow statics;
   SharedShadow dynamic;
 
-  bool isShared(uintptr_t address) const {
-    return statics.contains(address) || dynamic.contains(address);
-  }
+  bool isShared(uintptr_t address) const { return windowOf(address) != nullptr; }
 
-  // Deals with a plain read within one line if that is easy, and says whether it was. Most are.
-  bool tryRead(const Span& span) {
-    const Bytes bytes = bytesAt(span.start % kLineBytes, span.bytes);
-    SharedLine* line = statics.find(span.start);
-    if (line == nullptr) line = dynamic.find(span.start);
-    if (line == nullptr) {
-      const Line* global = common_.shadow.find(span.start);
-      return global != nullptr && (bytes & ~global->settled.load(std::memory_order_relaxed)) == 0;
-    }
-    if (line->since != ordering_.barrierTime()) return false;
-    if ((bytes & ~line->settled.load(std::memory_order_relaxed)) == 0) return true;
-    if ((bytes & ~line->fresh) == 0 && line->count < line->capacity) {
-      line->fresh &= ~bytes;
-      finder_.append(*line, recordOf(span, span.start, bytes));
-      return true;
-    }
-    return (bytes & ~line->settledInWarp) == 0 && line->warpStamp == warpStampOf(span);
-  }
+  void checkReads(const Read* first, const Read* end);
+  // A logged read has no time of its own. So call the first of these before the block's clock
+  // ticks, or the second if that is for a barrier or a new block.
+  void recordLoggedReads();
+  void dropLoggedReads() { log_.clear(); }
 
-  void check(const Span& span, Steps steps = kBoth);
+  void check(const Span& span);
   void reportMisaligned(const Span& span, unsigned alignment);
   // Notes the site of the plain read from which a thread has the expected value for its swap.
   void noteSeedIn(uintptr_t address, unsigned thread);
@@ -93,10 +79,25 @@ class AccessChecker {
   void report(Violation violation);
 
  private:
-  Record recordOf(const Span& span, uintptr_t address, Bytes bytes) const {
+  const SharedShadow* windowOf(uintptr_t address) const {
+    if (statics.contains(address)) return &statics;
+    return dynamic.contains(address) ? &dynamic : nullptr;
+  }
+  SharedLine* findShared(uintptr_t address) const {
+    SharedLine* line = statics.find(address);
+    return line != nullptr ? line : dynamic.find(address);
+  }
+
+  Record recordOf(const Span& span, Use use, uintptr_t address, Bytes bytes) const {
     const auto thread = static_cast<int16_t>(span.threadAt(address - address % kLineBytes));
-    return {bytes,  ordering_.now(), ordering_.block(), span.site,
-            thread, span.shift,      span.partner,      span.use};
+    return {bytes,
+            ordering_.now(),
+            ordering_.block(),
+            span.site,
+            thread,
+            static_cast<uint8_t>(span.shift),
+            static_cast<uint8_t>(span.partner),
+            use};
   }
 
   // It is 0 if the span's threads are not all in one warp.
@@ -106,19 +107,18 @@ class AccessChecker {
     return last / kWarpSize == warp ? ordering_.now() * kWarpSize + warp : 0;
   }
 
-  // The part of a span that lies in one line.
-  struct Piece {
-    const Span& span;
-    uintptr_t address;
-    Record record;
-    const std::byte* values;
-  };
-
-  // These return the bytes that nothing had written.
-  Bytes checkShared(const SharedShadow& shadow, const Piece& piece, Steps steps);
-  Bytes checkGlobal(const Extent& extent, const Piece& piece, Steps steps);
+  void checkRead(const Read& read);
+  template <class KnownUse>
+  __attribute__((noinline)) void checkShared(const Span& span, KnownUse use,
+                                             const SharedShadow& shadow);
+  template <class KnownUse>
+  __attribute__((noinline)) void checkGlobal(const Span& span, KnownUse use);
+  void renew(SharedLine& line, const SharedShadow& shadow);
+  void settleInWarp(SharedLine& line, const Span& span, Bytes bytes) const;
+  void conclude(const Span& span, uintptr_t address, const Record& record, Bytes unwritten);
+  void reportIfWhollyUnwritten(const Span& span);
   const Extent& extentAt(uintptr_t address);
-  void judgeSuspects(const Piece& piece);
+  void judgeSuspects(const Record& later, uintptr_t lineStart);
   void reportAt(Violation::Kind kind, const Span& span, uintptr_t address);
   void locate(Violation& violation);
 
@@ -126,6 +126,7 @@ class AccessChecker {
   const Ordering& ordering_;
   ShadowSpace space_;
   RaceFinder finder_;
+  ReadLog log_;
   std::array<Extent, 16> extents_{};  // the last few that were used
   unsigned oldestExtent_ = 0;
   std::set<Violations::Key> reported_;

@@ -18,8 +18,8 @@ using offload_abi::check::Access;
 constexpr unsigned kWidestElement = 32;
 
 Use useOf(AccessKind kind) {
-  constexpr std::array kUses{Use::Read, Use::Write, Use::VolatileRead, Use::VolatileWrite,
-                             Use::Read};
+  static constexpr std::array kUses{Use::Read, Use::Write, Use::VolatileRead, Use::VolatileWrite,
+                                    Use::Read};
   return kind < AccessKind::Atomic ? kUses[static_cast<size_t>(kind)] : Use::Atomic;
 }
 
@@ -33,16 +33,22 @@ const std::byte* valueOf(const Access& access, unsigned lane) {
   return static_cast<const std::byte*>(access.values) + size_t{lane} * access.valueStride;
 }
 
-Span spanOf(const Access& access, unsigned lane) {
-  Span span{addressOf(access, lane), access.bytes, access.site, access.firstThread + lane,
-            useOf(access.kind)};
-  span.needsValue |= access.kind == AccessKind::Atomic || access.kind == AccessKind::CompareAndSwap;
-  span.needsValue &= access.kind != AccessKind::ReadAhead;
-  span.values = valueOf(access, lane);
-  return span;
+__attribute__((always_inline)) inline Span spanOf(const Access& access, unsigned lane) {
+  const AccessKind kind = access.kind;
+  const bool needsValue = kind == AccessKind::Read || kind == AccessKind::VolatileRead ||
+                          kind == AccessKind::Atomic || kind == AccessKind::CompareAndSwap;
+  return {addressOf(access, lane),
+          access.bytes,
+          access.site,
+          access.firstThread + lane,
+          useOf(kind),
+          kLineShift,
+          0,
+          needsValue,
+          valueOf(access, lane)};
 }
 
-bool isAdjacent(const Access& access) {
+bool areLanesAdjacent(const Access& access) {
   const unsigned bytes = access.bytes;
   if (bytes == 0 || bytes > kWidestElement || (bytes & (bytes - 1)) != 0) return false;
   const unsigned first = firstOf(access.lanes);
@@ -56,19 +62,13 @@ bool isAdjacent(const Access& access) {
   return strays == 0;
 }
 
-// A kernel whose stack is nearly full must fault here, and not later with a lock held.
-__attribute__((noinline, no_sanitize("address"))) void probeStack() {
-  std::array<volatile char, 32 << 10> room;
-  room[0] = 0;
-}
-
 }  // namespace
 
 // No exception may pass through the kernel's frames.
 template <auto method, class... Arguments>
 __attribute__((noinline)) void Hooks::guarded(Checker* checker, Arguments... arguments) {
   auto& hooks = *static_cast<Hooks*>(checker);
-  probeStack();
+  hooks.stack_.makeSureOfRoom();
   try {
     (hooks.*method)(arguments...);
     return;
@@ -81,19 +81,22 @@ __attribute__((noinline)) void Hooks::guarded(Checker* checker, Arguments... arg
 Hooks::Hooks(Common& common, unsigned threads)
     : Checker{guarded<&Hooks::onDeclareShared>,
               guarded<&Hooks::onAccess>,
-              onRead,
-              onReadSame,
-              onReadAdjacent,
+              guarded<&Hooks::onMakeRoom>,
               guarded<&Hooks::onAccessLocal>,
-              guarded<&Hooks::onArrive>,
+              onArrive,
               guarded<&Hooks::onPassBarrier>,
               guarded<&Hooks::onPassWarpBarrier>,
               guarded<&Hooks::onFence>,
               guarded<&Hooks::onRelease>,
               guarded<&Hooks::onAcquire>,
-              guarded<&Hooks::onAllocated>},
+              guarded<&Hooks::onAllocated>,
+              nullptr,
+              nullptr},
       ordering_(common.releases, threads),
-      accesses_(common, ordering_) {}
+      accesses_(common, ordering_) {
+  nextRead = reads_.begin();
+  endOfReads = reads_.end();
+}
 
 void Hooks::declareDynamic(const DynamicShared& dynamic) {
   if (accesses_.dynamic.isDeclared()) return;
@@ -102,16 +105,30 @@ void Hooks::declareDynamic(const DynamicShared& dynamic) {
 }
 
 void Hooks::run(uint32_t block, const LaunchCheck::RunBlock& runBlock) {
+  accesses_.dropLoggedReads();
   ordering_.beginBlock(block);
   readsToWait_ = 0;
+  nextRead = reads_.begin();
   firstArrival_.reset();
-  runBlock(*this, block);
-  if (readsToWait_ != 0 && !isOutOfMemory_) {
-    // A block that was abandoned may not have made its last write, whose address may be bad.
-    const auto finish = [](void* self) { guarded<&Hooks::finishWrite>(static_cast<Hooks*>(self)); };
-    platform::runTrapping(finish, this);
+  try {
+    runBlock(*this, block);
+  } catch (...) {
+    // What the block did last may show why it failed.
+    finishBlock();
+    throw;
   }
+  finishBlock();
   if (isOutOfMemory_) throw std::bad_alloc();
+}
+
+void Hooks::finishBlock() {
+  if (isOutOfMemory_ || (readsToWait_ == 0 && nextRead == reads_.begin())) return;
+  const auto finish = [](void* self) { guarded<&Hooks::catchUp>(static_cast<Hooks*>(self)); };
+  if (platform::runTrapping(finish, this).kind == platform::Trap::Kind::None) return;
+  if (isOutOfMemory_) return;
+  // The last write has a bad address, and so no value.
+  accesses_.check(unfinishedWrite_);
+  catchUp();
 }
 
 void Hooks::onDeclareShared(Word start, Word bytes, const Array* arrays, unsigned count) {
@@ -123,84 +140,48 @@ void Hooks::onDeclareShared(Word start, Word bytes, const Array* arrays, unsigne
   accesses_.statics.declare(start, start + bytes, std::move(declared));
 }
 
-inline bool Hooks::tryRead(const Span& span) {
-  return readsToWait_ == 0 && accesses_.tryRead(span);
-}
-
-void Hooks::onRead(Checker* checker, Word address, unsigned bytes, unsigned site, unsigned thread) {
-  auto& hooks = *static_cast<Hooks*>(checker);
-  hooks.lastReadAddress_ = address;
-  hooks.lastReadSite_ = site;
-  if ((address & (bytes - 1)) == 0 && hooks.tryRead({address, bytes, site, thread, Use::Read}))
-    return;
-  guarded<&Hooks::readSlowly>(checker, address, bytes, site, thread, 0U);
-}
-
-void Hooks::onReadSame(Checker* checker, Word address, unsigned bytes, unsigned site,
-                       unsigned firstThread, unsigned lanes) {
-  if (lanes == 0) return;
-  auto& hooks = *static_cast<Hooks*>(checker);
-  hooks.lastReadAddress_ = address;
-  hooks.lastReadSite_ = site;
-  const unsigned thread = firstThread + firstOf(lanes);
-  const auto partner = static_cast<uint8_t>(lastOf(lanes) - firstOf(lanes));
-  const Span span{address, bytes, site, thread, Use::Read, kLineShift, partner};
-  if ((address & (bytes - 1)) == 0 && hooks.tryRead(span)) return;
-  guarded<&Hooks::readSlowly>(checker, address, bytes, site, thread, unsigned{partner});
-}
-
-void Hooks::onReadAdjacent(Checker* checker, Word address, unsigned bytes, unsigned site,
-                           unsigned firstThread, unsigned lanes) {
-  const bool areFirstLanes = lanes != 0 && (lanes & (lanes + 1)) == 0;
-  if (areFirstLanes && (address & (bytes - 1)) == 0) {
-    const uint64_t total = uint64_t{lastOf(lanes) + 1} * bytes;
-    const auto shift = static_cast<uint8_t>(firstOf(bytes));
-    if (address % kLineBytes + total <= kLineBytes &&
-        static_cast<Hooks*>(checker)->tryRead(
-            {address, total, site, firstThread, Use::Read, shift})) {
-      return;
-    }
-  }
-  guarded<&Hooks::readAdjacentSlowly>(checker, address, bytes, site, firstThread, lanes);
-}
-
-void Hooks::readSlowly(Word address, unsigned bytes, unsigned site, unsigned thread,
-                       unsigned partner) {
+void Hooks::onMakeRoom() {
   beforeRead();
-  const Span span{
-      address, bytes, site, thread, Use::Read, kLineShift, static_cast<uint8_t>(partner)};
-  if ((address & (bytes - 1)) != 0) accesses_.reportMisaligned(span, bytes);
-  accesses_.check(span);
-}
-
-void Hooks::readAdjacentSlowly(Word address, unsigned bytes, unsigned site, unsigned firstThread,
-                               unsigned lanes) {
-  const Access access{AccessKind::Read, site,    firstThread, lanes,   bytes, bytes,
-                      nullptr,          address, bytes,       nullptr, 0};
-  onAccess(&access);
+  endOfReads = readsToWait_ != 0 ? nextRead + 1 : reads_.end();
 }
 
 // A copy of a struct tells of its write, and then of its read, before it does either.
 void Hooks::beforeRead() {
-  if (readsToWait_ == 1) finishWrite();
-  if (readsToWait_ != 0) readsToWait_--;
+  if (readsToWait_ == 2 && nextRead == reads_.begin()) {
+    readsToWait_ = 1;
+  } else {
+    catchUp();
+  }
+}
+
+void Hooks::catchUp() {
+  if (readsToWait_ != 0) finishWrite();
+  if (nextRead != reads_.begin()) takeReads();
+}
+
+void Hooks::takeReads() {
+  const Read* const end = std::exchange(nextRead, reads_.begin());
+  endOfReads = reads_.end();
+  lastReadAddress_ = end[-1].address;
+  lastReadSite_ = end[-1].site();
+  accesses_.checkReads(reads_.begin(), end);
 }
 
 void Hooks::finishWrite() {
-  if (std::exchange(readsToWait_, 0) == 0) return;
+  readsToWait_ = 0;
   // A fault must come now, and not with a line locked.
   const Span& write = unfinishedWrite_;
   const auto* values = reinterpret_cast<const volatile char*>(write.start);
   static_cast<void>(values[0] + values[write.bytes - 1]);
   unfinishedWrite_.values = reinterpret_cast<const std::byte*>(write.start);
-  accesses_.check(write, AccessChecker::kRaces);
+  accesses_.check(write);
 }
 
 void Hooks::onAccess(const Access* access) {
   if (access->lanes == 0 || access->bytes == 0) return;
   const Use use = useOf(access->kind);
   if (isWrite(use)) {
-    finishWrite();
+    catchUp();
   } else {
     beforeRead();
   }
@@ -209,7 +190,7 @@ void Hooks::onAccess(const Access* access) {
       beforeStrong(*access, addressOf(*access, lane), access->firstThread + lane);
     });
   }
-  if ((access->lanes & (access->lanes - 1)) != 0 && isAdjacent(*access)) {
+  if ((access->lanes & (access->lanes - 1)) != 0 && areLanesAdjacent(*access)) {
     accessRuns(*access);
   } else {
     forEachThread(0, access->lanes, [&](unsigned lane) { accessLane(*access, lane); });
@@ -250,25 +231,25 @@ void Hooks::accessRuns(const Access& access) {
 }
 
 void Hooks::accessLane(const Access& access, unsigned lane) {
-  const Span span = spanOf(access, lane);
-  if ((span.start & (access.alignment - 1)) != 0)
-    accesses_.reportMisaligned(span, access.alignment);
-  if (span.use == Use::Read) {
-    lastReadAddress_ = span.start;
-    lastReadSite_ = span.site;
-    if (span.start % kLineBytes + span.bytes <= kLineBytes && tryRead(span)) return;
+  const Use use = useOf(access.kind);
+  if ((addressOf(access, lane) & (access.alignment - 1)) != 0) {
+    accesses_.reportMisaligned(spanOf(access, lane), access.alignment);
   }
-  const bool isAlone = access.lanes == 1U << lane;
+  if (use == Use::Read) {
+    lastReadAddress_ = addressOf(access, lane);
+    lastReadSite_ = access.site;
+  }
   // A write that releases must be in the shadow before another thread can see it.
-  const bool canWait = span.use == Use::Write ||
-                       (span.use == Use::VolatileWrite && !ordering_.hasFenced(span.thread));
-  if (canWait && span.values == nullptr && isAlone) {
-    accesses_.check(span, AccessChecker::kBounds);
-    unfinishedWrite_ = span;
-    readsToWait_ = 2;
-  } else {
-    accesses_.check(span);
+  const bool canWait = use == Use::Write || (use == Use::VolatileWrite &&
+                                             !ordering_.hasFenced(access.firstThread + lane));
+  if (!canWait || access.values != nullptr || access.lanes != 1U << lane) {
+    accesses_.check(spanOf(access, lane));
+    return;
   }
+  unfinishedWrite_ = spanOf(access, lane);
+  readsToWait_ = 2;
+  // Another block may soon change the value, so the next reads must not put this off.
+  if (!accesses_.isShared(unfinishedWrite_.start)) endOfReads = nextRead;
 }
 
 void Hooks::onAccessLocal(const Access* access, const Array* array) {
@@ -289,7 +270,12 @@ void Hooks::onAccessLocal(const Access* access, const Array* array) {
                     access->alignment});
 }
 
-void Hooks::onArrive(unsigned site, unsigned thread) {
+void Hooks::onArrive(Checker* checker, unsigned site, unsigned thread) {
+  const std::optional<Deed>& first = static_cast<Hooks*>(checker)->firstArrival_;
+  if (!first || first->site != site) guarded<&Hooks::arriveAtNewPlace>(checker, site, thread);
+}
+
+void Hooks::arriveAtNewPlace(unsigned site, unsigned thread) {
   if (!firstArrival_) firstArrival_ = {site, ordering_.block(), thread};
   constexpr auto kKind = Violation::Kind::DivergentBarrier;
   if (site == firstArrival_->site || !accesses_.isNew(kKind, site, firstArrival_->site)) return;
@@ -297,33 +283,37 @@ void Hooks::onArrive(unsigned site, unsigned thread) {
 }
 
 void Hooks::onPassBarrier() {
-  finishWrite();
+  catchUp();
   firstArrival_.reset();
+  accesses_.dropLoggedReads();
   ordering_.passBarrier();
 }
 
 void Hooks::onPassWarpBarrier(unsigned firstThread, unsigned lanes) {
-  finishWrite();
+  catchUp();
+  accesses_.recordLoggedReads();
   ordering_.passWarpBarrier(firstThread, lanes);
 }
 
 void Hooks::onFence(unsigned firstThread, unsigned lanes, offload_abi::check::Scope scope) {
-  finishWrite();
+  catchUp();
+  accesses_.recordLoggedReads();
   forEachThread(firstThread, lanes, [&](unsigned thread) { ordering_.fence(thread, scope); });
 }
 
 void Hooks::onRelease(unsigned firstThread, unsigned lanes, Word key) {
-  finishWrite();
+  catchUp();
+  accesses_.recordLoggedReads();
   ordering_.release(firstThread, lanes, key);
 }
 
 void Hooks::onAcquire(unsigned firstThread, unsigned lanes, Word key) {
-  finishWrite();
+  catchUp();
   ordering_.acquire(firstThread, lanes, key);
 }
 
 void Hooks::onAllocated(Word address, Word bytes) {
-  finishWrite();
+  catchUp();
   accesses_.forget(address, bytes);
 }
 

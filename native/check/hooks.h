@@ -1,6 +1,7 @@
 // The hooks of prelude/check-abi.h, for one OS thread.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -8,6 +9,7 @@
 #include "check/access-checker.h"
 #include "check/launch-check.h"
 #include "check/ordering.h"
+#include "check/stack-probe.h"
 
 namespace offload::check {
 
@@ -26,17 +28,12 @@ class Hooks : public offload_abi::check::Checker {
 
   template <auto method, class... Arguments>
   static void guarded(Checker* checker, Arguments... arguments);
-  static void onRead(Checker* checker, Word address, unsigned bytes, unsigned site,
-                     unsigned thread);
-  static void onReadSame(Checker* checker, Word address, unsigned bytes, unsigned site,
-                         unsigned firstThread, unsigned lanes);
-  static void onReadAdjacent(Checker* checker, Word address, unsigned bytes, unsigned site,
-                             unsigned firstThread, unsigned lanes);
 
   void onDeclareShared(Word start, Word bytes, const Array* arrays, unsigned count);
   void onAccess(const Access* access);
+  void onMakeRoom();
   void onAccessLocal(const Access* access, const Array* array);
-  void onArrive(unsigned site, unsigned thread);
+  static void onArrive(Checker* checker, unsigned site, unsigned thread);
   void onPassBarrier();
   void onPassWarpBarrier(unsigned firstThread, unsigned lanes);
   void onFence(unsigned firstThread, unsigned lanes, offload_abi::check::Scope scope);
@@ -44,18 +41,20 @@ class Hooks : public offload_abi::check::Checker {
   void onAcquire(unsigned firstThread, unsigned lanes, Word key);
   void onAllocated(Word address, Word bytes);
 
-  bool tryRead(const Span& span);
-  void readSlowly(Word address, unsigned bytes, unsigned site, unsigned thread, unsigned partner);
-  void readAdjacentSlowly(Word address, unsigned bytes, unsigned site, unsigned firstThread,
-                          unsigned lanes);
+  void arriveAtNewPlace(unsigned site, unsigned thread);
   void accessRuns(const Access& access);
   void accessLane(const Access& access, unsigned lane);
   void beforeStrong(const Access& access, uintptr_t address, unsigned thread);
   void beforeRead();
+  void catchUp();
   void finishWrite();
+  void takeReads();
+  void finishBlock();
 
   Ordering ordering_;
   AccessChecker accesses_;
+  StackProbe stack_;
+  std::array<Read, 512> reads_;
   // A write whose value must be read from memory, and how many reads are to come before that.
   Span unfinishedWrite_{};
   unsigned readsToWait_ = 0;

@@ -56,8 +56,7 @@ class Ordering {
   Unordered compare(const Record& earlier, const Record& later, Bytes common) const {
     if (earlier.block != block_) return {common, common, common};
     if (earlier.time < barrierTime_) return {};
-    const bool haveSameThreads = earlier.thread == later.thread && earlier.shift == later.shift;
-    if (haveSameThreads && (earlier.partner | later.partner) == 0) return {};
+    if (earlier.hasSameThreads(later, common)) return {};
     return compareThreads(earlier, later, common);
   }
   // Whether anything orders the access that `other` made before what `thread` does now.

@@ -13,8 +13,6 @@ bool mayRace(Use earlier, Use later) {
   return (isWrite(earlier) || isWrite(later)) && !(isStrong(earlier) && isStrong(later));
 }
 
-bool hasValue(Use use) { return use == Use::Write || use == Use::VolatileWrite; }
-
 // Returns the shift if the bytes are one aligned element, and otherwise kLineShift.
 unsigned shiftOfElement(Bytes bytes) {
   const unsigned first = firstOf(bytes);
@@ -26,18 +24,17 @@ unsigned shiftOfElement(Bytes bytes) {
 }  // namespace
 
 // Threads that run one at a time fill a line element by element.
-bool RaceFinder::mergeNeighbour(Record& record, const Record& access) {
-  if (access.shift != kLineShift || access.partner != 0) return false;
-  const unsigned shift = shiftOfElement(access.bytes);
+bool RaceFinder::mergeNeighbour(Record& record, Bytes bytes, int thread) {
+  const unsigned shift = shiftOfElement(bytes);
   if (shift == kLineShift) return false;
-  const int thread = access.thread - static_cast<int>(firstOf(access.bytes) >> shift);
+  const int threadAtStart = thread - static_cast<int>(firstOf(bytes) >> shift);
   if (record.shift == kLineShift && shiftOfElement(record.bytes) == shift &&
-      record.thread - static_cast<int>(firstOf(record.bytes) >> shift) == thread) {
-    record.thread = static_cast<int16_t>(thread);
+      record.thread - static_cast<int>(firstOf(record.bytes) >> shift) == threadAtStart) {
+    record.thread = static_cast<int16_t>(threadAtStart);
     record.shift = shift;
   }
-  if (record.shift != shift || record.thread != thread) return false;
-  record.bytes |= access.bytes;
+  if (record.shift != shift || record.thread != threadAtStart) return false;
+  record.bytes |= bytes;
   return true;
 }
 
@@ -49,28 +46,37 @@ void RaceFinder::grow(Line& line) {
   line.capacity = capacity;
 }
 
-// Returns the bytes that the write changes, as far as the line's records tell.
-Bytes RaceFinder::storeValues(Line& line, const Record& access, const std::byte* values) {
-  if (line.values == nullptr) line.values = space_.take<LineValues>();
-  const unsigned first = firstOf(access.bytes);
-  const unsigned count = lastOf(access.bytes) + 1 - first;
-  if (values == nullptr) {
-    std::memset(line.values->data() + first, kUnlikelyByte, count);
-    return access.bytes;
-  }
+// The bytes that a write changes, as far as the line's records tell.
+Bytes RaceFinder::changedBy(const Line& line, Bytes bytes, const std::byte* values) {
+  if (values == nullptr) return bytes;
   Bytes known = 0;
   for (const Record& record : line) known |= hasValue(record.use) ? record.bytes : 0;
+  const unsigned first = firstOf(bytes);
   Bytes changed = 0;
-  for (known &= access.bytes; known != 0; known &= known - 1) {
+  for (known &= bytes; known != 0; known &= known - 1) {
     const unsigned byte = firstOf(known);
     changed |= Bytes{(*line.values)[byte] != values[byte - first]} << byte;
   }
-  std::memcpy(line.values->data() + first, values, count);
   return changed;
 }
 
-Unordered RaceFinder::add(Line& line, const Record& access, const std::byte* values) {
-  const Bytes changed = hasValue(access.use) ? storeValues(line, access, values) : 0;
+void RaceFinder::storeValues(Line& line, Bytes bytes, const std::byte* values) {
+  if (line.values == nullptr) line.values = space_.take<LineValues>();
+  std::byte* const start = line.values->data() + firstOf(bytes);
+  const unsigned count = lastOf(bytes) + 1 - firstOf(bytes);
+  if (values == nullptr) {
+    std::memset(start, kUnlikelyByte, count);
+  } else {
+    std::memcpy(start, values, count);
+  }
+}
+
+Unordered RaceFinder::addAmongOthers(Line& line, const Record& access, const std::byte* values) {
+  Bytes changed = 0;
+  if (hasValue(access.use)) {
+    changed = changedBy(line, access.bytes, values);
+    storeValues(line, access.bytes, values);
+  }
   Bytes written = 0;
   rivals_.clear();
   for (Record& record : line) {

@@ -27,13 +27,18 @@ class RaceFinder {
   // Adds to `suspects`. For a write, `values` has the first of its bytes, which lie side by side,
   // or is null if they are not known. For a plain read, this returns the bytes that nothing has
   // written since the line was new, and that another thread has read.
-  Unordered add(Line& line, const Record& access, const std::byte* values);
-
-  // Adds an access whose bytes are in none of the line's records.
-  void append(Line& line, const Record& access) {
-    if (line.count != 0 && merge(line.end()[-1], access)) return;
-    if (line.count == line.capacity) grow(line);
-    line.records[line.count++] = access;
+  __attribute__((always_inline)) Unordered add(Line& line, const Record& access,
+                                               const std::byte* values) {
+    // Most accesses are the first to their bytes, or update what their threads have just read.
+    for (const Record& record : line) {
+      const Bytes common = record.bytes & access.bytes;
+      const bool isUpdate = record.use == Use::Read && access.use == Use::Write;
+      if (common == 0 || (isUpdate && record.hasSameThreads(access, common))) continue;
+      return addAmongOthers(line, access.copy(), values);
+    }
+    if (hasValue(access.use)) storeValues(line, access.bytes, values);
+    append(line, access);
+    return {};
   }
 
   std::vector<Suspect> suspects;
@@ -45,21 +50,30 @@ class RaceFinder {
     Unordered unordered;
   };
 
-  static bool merge(Record& record, const Record& access) {
-    if (record.site != access.site || record.time != access.time || record.block != access.block ||
-        record.use != access.use || record.partner != access.partner) {
+  Unordered addAmongOthers(Line& line, const Record& access, const std::byte* values);
+
+  __attribute__((always_inline)) void append(Line& line, const Record& access) {
+    if (line.count != 0 && merge(line.end()[-1], access)) return;
+    if (line.count == line.capacity) grow(line);
+    line.records[line.count++] = access.copy();
+  }
+
+  __attribute__((always_inline)) static bool merge(Record& record, const Record& access) {
+    if (record.site != access.site || record.use != access.use || record.time != access.time ||
+        record.partner != access.partner || record.block != access.block) {
       return false;
     }
-    if (record.thread != access.thread || record.shift != access.shift) {
-      return mergeNeighbour(record, access);
+    if (((record.thread ^ access.thread) | (record.shift ^ access.shift)) != 0) {
+      return access.isOfOneThread() && mergeNeighbour(record, access.bytes, access.thread);
     }
     record.bytes |= access.bytes;
     return true;
   }
-  static bool mergeNeighbour(Record& record, const Record& access);
+  static bool mergeNeighbour(Record& record, Bytes bytes, int thread);
 
   void grow(Line& line);
-  Bytes storeValues(Line& line, const Record& access, const std::byte* values);
+  static Bytes changedBy(const Line& line, Bytes bytes, const std::byte* values);
+  void storeValues(Line& line, Bytes bytes, const std::byte* values);
   Unordered keepFurthest();
   void markReplaced(Line& line, Bytes changed);
 

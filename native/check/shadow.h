@@ -34,6 +34,7 @@ enum class Use : uint8_t {
 };
 
 inline bool isWrite(Use use) { return use >= Use::Write; }
+inline bool hasValue(Use use) { return use == Use::Write || use == Use::VolatileWrite; }
 inline bool isStrong(Use use) {
   return use == Use::VolatileRead || use == Use::VolatileWrite || use == Use::Atomic;
 }
@@ -51,9 +52,22 @@ struct Record {
   uint8_t partner;
   Use use;
 
+  // A plain copy makes g++ build a new record in memory and load it whole, which stalls the
+  // processor. With this, it stays in registers.
+  Record copy() const { return {bytes, time, block, site, thread, shift, partner, use}; }
+
+  bool isOfOneThread() const { return ((shift ^ kLineShift) | partner) == 0; }
   unsigned threadAt(unsigned byte) const { return thread + (byte >> shift); }
   std::array<unsigned, 2> threadsAt(unsigned byte) const {
     return {threadAt(byte), threadAt(byte) + partner};
+  }
+  // Whether each of these bytes was used by one thread, and by the same one in `other`.
+  __attribute__((always_inline)) bool hasSameThreads(const Record& other, Bytes common) const {
+    if (block != other.block || (partner | other.partner) != 0) return false;
+    if (shift == other.shift) return thread == other.thread;
+    const unsigned only = threadAt(firstOf(common));
+    return threadAt(lastOf(common)) == only && other.threadAt(firstOf(common)) == only &&
+           other.threadAt(lastOf(common)) == only;
   }
   // The bytes of the thread that has this one.
   Bytes elementAt(unsigned byte) const {

@@ -15,24 +15,24 @@ auto firstEndingAfter(const std::vector<GlobalArray>& arrays, uintptr_t address)
 }  // namespace
 
 void SharedShadow::declare(uintptr_t start, uintptr_t end, std::vector<GlobalArray> arrays) {
-  windowBytes_ = lineCount_ = 0;
+  windowBytes_ = 0;
+  lines_ = {};
   arrays_ = std::move(arrays);
   if (!arrays_.empty() && arrays_.front().start < arrays_.back().end) {
-    firstLine_ = arrays_.front().start >> kLineShift;
-    const uintptr_t count = ((arrays_.back().end - 1) >> kLineShift) - firstLine_ + 1;
+    const uintptr_t first = arrays_.front().start >> kLineShift;
+    const uintptr_t count = ((arrays_.back().end - 1) >> kLineShift) - first + 1;
     // The lines of the gaps are never touched, and so cost nothing.
     const size_t page = platform::pageBytes();
     pages_.emplace((count * sizeof(SharedLine) + page - 1) / page * page, platform::Use::Sparse);
     if (!pages_->open(0, pages_->size())) throw std::bad_alloc();
-    lines_ = reinterpret_cast<SharedLine*>(pages_->start());
-    lineCount_ = count;
+    lines_ = {reinterpret_cast<SharedLine*>(pages_->start()), first, count};
   }
   windowStart_ = start;
   windowBytes_ = end - start;
 }
 
 Bytes SharedShadow::usableIn(const SharedLine& line) const {
-  const uintptr_t start = (firstLine_ + (&line - lines_)) << kLineShift;
+  const uintptr_t start = (lines_.first + (&line - lines_.data)) << kLineShift;
   const uintptr_t end = start + kLineBytes;
   Bytes usable = 0;
   for (auto array = firstEndingAfter(arrays_, start); array != arrays_.end(); ++array) {

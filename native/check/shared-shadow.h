@@ -17,10 +17,20 @@ struct SharedLine : Line {
   uint64_t since;  // the time of that barrier, or 0 if the line has never been used
   Bytes usable;    // these are in an array
   Bytes written;   // by this block
-  Bytes fresh;     // these are written, but in none of the records
   // Like `settled`, but only for one warp at one time, which `warpStamp` gives.
   Bytes settledInWarp;
   uint64_t warpStamp;
+  uint64_t loggedSince;  // the barrier after which a read of it last went into the ReadLog
+};
+
+// The lines from a window's first array to its last.
+struct SharedLines {
+  SharedLine* data = nullptr;
+  uintptr_t first = 0;  // an address over kLineBytes
+  uintptr_t count = 0;
+
+  bool has(uintptr_t address) const { return (address >> kLineShift) - first < count; }
+  SharedLine& at(uintptr_t address) const { return data[(address >> kLineShift) - first]; }
 };
 
 class SharedShadow {
@@ -32,9 +42,9 @@ class SharedShadow {
   bool contains(uintptr_t address) const { return address - windowStart_ < windowBytes_; }
   // Returns null before the first array and after the last. The line may be out of date.
   SharedLine* find(uintptr_t address) const {
-    const uintptr_t index = (address >> kLineShift) - firstLine_;
-    return index < lineCount_ ? lines_ + index : nullptr;
+    return lines_.has(address) ? &lines_.at(address) : nullptr;
   }
+  SharedLines lines() const { return lines_; }
   // Brings a line up to date, for a block that began and last passed a barrier at these times.
   void renew(SharedLine& line, uint64_t blockTime, uint64_t barrierTime) const {
     if (line.since == 0) line.usable = usableIn(line);
@@ -42,7 +52,6 @@ class SharedShadow {
     line.since = barrierTime;
     line.count = 0;
     line.settled.store(0, std::memory_order_relaxed);
-    line.fresh = line.written;
   }
   // The array that has the address, or else the closest. Null if there are none.
   const GlobalArray* nearest(uintptr_t address) const;
@@ -52,9 +61,7 @@ class SharedShadow {
 
   uintptr_t windowStart_ = 0;
   uintptr_t windowBytes_ = 0;
-  uintptr_t firstLine_ = 0;
-  uintptr_t lineCount_ = 0;
-  SharedLine* lines_ = nullptr;
+  SharedLines lines_;
   std::optional<platform::AddressRange> pages_;
   std::vector<GlobalArray> arrays_;
 };

@@ -7,7 +7,7 @@
 namespace checks {
 
 using offload_abi::check::Access, offload_abi::check::Array, offload_abi::check::Kind;
-using offload_abi::check::Scope;
+using offload_abi::check::Checker, offload_abi::check::Read, offload_abi::check::Scope;
 
 enum class Space : u8 { Shared, Global, Local, Generic };
 
@@ -38,19 +38,34 @@ OFFLOAD_INLINE void arrive(Work* work, u32 site, u32 lanes) {
 
 OFFLOAD_INLINE void passBarrier(Work* work) { work->checker->passBarrier(work->checker); }
 
-OFFLOAD_INLINE void readSame(Work* work, Form form, u32 site, u32 lanes, u64 address) {
-  work->checker->readSame(work->checker, address, form.size(), site, work->trail.firstThread,
-                          lanes);
-}
-
-OFFLOAD_INLINE void readAdjacent(Work* work, Form form, u32 site, u32 lanes, u64 address) {
-  work->checker->readAdjacent(work->checker, address, form.size(), site, work->trail.firstThread,
-                              lanes);
-}
-
 // An access that has no addresses yet.
 OFFLOAD_INLINE Access describe(const Work* work, Kind kind, u32 site, u32 lanes, u32 bytes) {
   return {kind, site, work->trail.firstThread, lanes, bytes, bytes};
+}
+
+OFFLOAD_INLINE void addRead(Work* work, u64 address, u32 site, u32 lane, u32 bytes, u32 others) {
+  Checker* const checker = work->checker;
+  if (!OFFLOAD_LIKELY(checker->nextRead != checker->endOfReads)) checker->makeRoom(checker);
+  *checker->nextRead++ = Read::of(address, site, work->trail.firstThread + lane, bytes, others);
+}
+
+// The lanes between the first and the last would show no race that those two do not.
+OFFLOAD_INLINE void readSame(Work* work, Form form, u32 site, u32 lanes, u64 address) {
+  if (lanes == 0) return;
+  const u32 first = __builtin_ctz(lanes), last = 31 - __builtin_clz(lanes);
+  addRead(work, address, site, first, form.size(), last - first);
+}
+
+OFFLOAD_OUTLINE void readSome(Work* work, u32 bytes, u32 site, u32 lanes, u64 address) {
+  Access access = describe(work, Kind::Read, site, lanes, bytes);
+  access.address = address, access.stride = bytes;
+  work->checker->access(work->checker, &access);
+}
+
+OFFLOAD_INLINE void readAdjacent(Work* work, Form form, u32 site, u32 lanes, u64 address) {
+  const bool areFirstLanes = lanes != 0 && (lanes & (lanes + 1)) == 0;
+  if (!OFFLOAD_LIKELY(areFirstLanes)) return readSome(work, form.size(), site, lanes, address);
+  addRead(work, address, site, 0, form.size(), Read::kAdjacent + 31 - __builtin_clz(lanes));
 }
 
 // The array starts so many bytes into the frame.

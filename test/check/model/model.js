@@ -34,7 +34,9 @@ function randomStep(random, features) {
     return { operation: HAND_OVER, blocks: giver, first: thread(), value: taker, end: thread() };
   }
   const plain = [READ, READ, WRITE, WRITE];
-  const operation = pick(features.strong ? [...plain, VOLATILE_READ, VOLATILE_WRITE, ATOMIC] : plain);
+  const operation = pick(
+    features.strong ? [...plain, VOLATILE_READ, VOLATILE_WRITE, ATOMIC] : plain,
+  );
   const bytes = operation === ATOMIC ? 4 : pick([1, 2, 4, 4]);
   const first = thread();
   return {

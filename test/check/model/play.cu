@@ -35,7 +35,8 @@ __device__ __forceinline__ unsigned access(const Step& step, unsigned char* memo
 }
 
 template <bool kIsStrong>
-__global__ void play(int count, const int* steps, unsigned char* memory, int* flags, unsigned* sums) {
+__global__ void play(int count, const int* steps, unsigned char* memory, int* flags,
+                     unsigned* sums) {
   __shared__ unsigned tile[128];
   for (int at = threadIdx.x; at < 128; at += blockDim.x) tile[at] = 0;
   __syncthreads();

@@ -107,7 +107,8 @@ __device__ __forceinline__ void difference(unsigned* out) {
   using Difference = BlockAdjacentDifference<unsigned, 64>;
   __shared__ Difference::TempStorage storage;
   Items items(out);
-  Difference(storage).SubtractLeft(items.at, items.at, [](unsigned a, unsigned b) { return a ^ b; });
+  Difference(storage).SubtractLeft(items.at, items.at,
+                                   [](unsigned a, unsigned b) { return a ^ b; });
 }
 
 // A width that is no power of two goes through shared memory.

@@ -226,6 +226,33 @@ __global__ void quadAtEight(int* out) {
   out[512 + T] = quad.x + quad.y + quad.z + quad.w;
 }
 
+// Reads that wait in the checker's buffer
+
+__global__ void longerThanTheLog(int* out) {
+  __shared__ int cells[64][70];
+  int sum = 0;
+  for (int turn = 0; turn < 700 + T % 3; turn++) {
+    if (turn < 70) cells[T][turn] = turn;
+    sum += cells[T][turn % 70 / (1 + T % 2)];
+  }
+  out[T] = sum;
+}
+
+__global__ void lateInTheLog(int* out) {
+  __shared__ int cells[1000];
+  for (int at = T; at < 1000; at += 64) cells[at] = at;
+  __syncthreads();
+  int sum = 0;
+  for (int at = 0; at < 938; at++) sum += cells[at + T];  // finds overrun in cells
+  out[T] = sum;
+}
+
+__global__ void loggedBeforeFault(int* out) {
+  __shared__ int cells[64];
+  out[T] = cells[T];  // finds uninitialized read in cells
+  if (T == 5) __trap();
+}
+
 // Order, and what the optimiser must leave alone
 
 __global__ void twoBranches(int* out) {

@@ -1,0 +1,40 @@
+#include "check/read-log.h"
+
+#include <algorithm>
+
+namespace offload::check {
+namespace {
+
+// A table is quicker than a shift by a variable, on x86-64 without BMI2.
+constexpr auto kFirstBytes = [] {
+  std::array<Bytes, kLineBytes + 1> table{};
+  for (unsigned count = 1; count <= kLineBytes; count++) table[count] = table[count - 1] << 1 | 1;
+  return table;
+}();
+
+}  // namespace
+
+// This loop takes much of the checker's time, so it keeps all that it needs in locals.
+const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow& shadow,
+                          const Ordering& ordering) {
+  const SharedLines lines = shadow.lines();
+  const uint64_t barrierTime = ordering.barrierTime();
+  Read* next = end_;
+  end = first + std::min(end - first, reads_->data() + reads_->size() - next);
+  const Read* read = first;
+  for (; read != end && lines.has(read->address) && isAligned(*read); read++) {
+    SharedLine& line = lines.at(read->address);
+    const unsigned total = totalBytesOf(*read);
+    if (read->isAdjacent() && total > kLineBytes) break;
+    if ((kFirstBytes[total] & ~(line.written >> read->address % kLineBytes)) != 0) break;
+    if (__builtin_expect(line.loggedSince != barrierTime, 0)) {
+      if (line.since < ordering.blockTime() || line.since == barrierTime) break;
+      line.loggedSince = barrierTime;
+    }
+    *next++ = *read;
+  }
+  end_ = next;
+  return read;
+}
+
+}  // namespace offload::check
