@@ -1,4 +1,5 @@
 // An image is compiled code for one target, with a manifest of its kernels and variables.
+import type { DataType } from './data-type.js';
 
 /** 'char' is plain char; `signed char` and `unsigned char` are int8 and uint8. */
 export type ScalarType =
@@ -30,6 +31,8 @@ export interface Parameter {
   readonly readOnly?: boolean;
   /** What a pointer's target must be aligned to, where known: 16 for `float4*`. */
   readonly targetAlignment?: number;
+  /** Its index in the manifest's `types`. Only a struct has one, or a pointer that leads to one. */
+  readonly dataType?: number;
   readonly size: number;
   readonly alignment: number;
 }
@@ -58,6 +61,8 @@ export interface Manifest {
   readonly kernels: readonly KernelEntry[];
   /** The user's `__device__` and `__constant__` variables, by source name with namespaces. */
   readonly variables: readonly VariableEntry[];
+  /** The structs that the kernels take, and every type within them. Older bundles have none. */
+  readonly types?: readonly DataType[];
   /** CPU code has this if it was translated from PTX. */
   readonly engine?: 'ptx';
   /** Other CPU code has this if the PTX engine was tried first. It says why that would not do. */
