@@ -35,6 +35,8 @@ export type {
   Queue,
   QueueEvent,
   Shape,
+  Struct,
+  StructField,
   Tool,
   View,
 } from './types.js';

@@ -134,6 +134,11 @@ export interface Device extends Commands<Promise<void>> {
    */
   load(module: Module): Promise<void>;
   /**
+   * The layout that this device's compiler gives a struct that the module's kernels take, directly
+   * or within another. It loads the module first.
+   */
+  struct<T = Record<string, unknown>>(module: Module, name: string): Promise<Struct<T>>;
+  /**
    * Finishes queued work, drops all mappings with no copy-back and lets go of the driver, for every
    * thread. Devices, modules and kernels stay usable: the next use starts it again.
    */
@@ -373,6 +378,37 @@ type Pass<T> = T extends ByValue
  */
 export type Arguments<A extends readonly Argument[]> = { [K in keyof A]: Pass<A[K]> };
 
+/** A C++ struct as one device lays it out. `T` is the type of its values in JavaScript. */
+export interface Struct<T = Record<string, unknown>> {
+  /** As C++ spells it, with its namespaces. */
+  readonly name: string;
+  /** Its `sizeof`. */
+  readonly size: number;
+  /** Its `alignof`. */
+  readonly alignment: number;
+  /** In order of offset, with those of its bases. */
+  readonly fields: readonly StructField[];
+  /**
+   * Makes the bytes of an array of structs. Each value is checked as an argument is. A struct that
+   * holds a pointer is refused.
+   */
+  pack(values: readonly T[]): Uint8Array;
+  /** The reverse of `pack`. A 64-bit integer becomes a bigint, and a vector `{ x, y, ... }`. */
+  unpack(bytes: View): T[];
+}
+
+/** One field of a {@link Struct}. */
+export interface StructField {
+  /** Its name in the source. */
+  readonly name: string;
+  /** As C++ spells it. */
+  readonly type: string;
+  /** In bytes, from the start of the struct. */
+  readonly offset: number;
+  /** In bytes. */
+  readonly size: number;
+}
+
 /**
  * How many threads run. A number is `{ threads }`. Threads round up to whole blocks, and the extra
  * ones run. The default block is 256, 32x8 or 8x8x4, by the number of dimensions given. With no
@@ -483,7 +519,7 @@ export interface ClauseOutcome {
 
 /** A pointer argument of a kernel, as a tool sees it. */
 export interface KernelArray {
-  /** Its name in the source, or else 'argument 3'. */
+  /** Its name in the source, or else 'argument 3'. Inside a struct, its path: 'job.rows[2]'. */
   readonly parameter: string;
   /** Whether it is a pointer to const. */
   readonly readOnly: boolean;

@@ -17,6 +17,7 @@ const CORE = [
   'transactions',
   'arrays',
   'mapping',
+  'structs',
   'modules',
   'launch',
   'device',

@@ -19,7 +19,7 @@ import { copyCall, othersInCopy } from './copy-call.js';
 import { dataCall, region } from './data-calls.js';
 import { free } from './free.js';
 import { shutDown, stats, trim } from './lifecycle.js';
-import { launchWhenLoaded, load } from './loading.js';
+import { launchWhenLoaded, load, struct } from './loading.js';
 import { CreatedQueue, Queue } from './queue.js';
 import { rejection, Runtime } from './runtime.js';
 
@@ -183,6 +183,10 @@ export class Device implements api.Device {
 
   load(module: unknown): Promise<void> {
     return load(this.#runtime, module);
+  }
+
+  struct<T>(module: unknown, name: unknown): Promise<api.Struct<T>> {
+    return struct(this.#runtime, module, name);
   }
 
   shutdown(): Promise<void> {

@@ -1,34 +1,60 @@
 // Device calls that wait, off the event loop, for a module to be compiled and loaded.
+import { invalidArgument } from '../base/errors.js';
 import type { Task } from '../base/task.js';
 import { capture } from '../launch/capture.js';
 import { launch } from '../launch/launch.js';
 import { Geometry } from '../launch/shape.js';
-import type { BoundGlobal } from '../mapping/permanent.js';
 import type { KernelState } from '../modules/kernel-state.js';
+import type { LocalModule } from '../modules/local-module.js';
 import type { ModuleLoad } from '../modules/module-load.js';
 import { localModuleOf } from '../modules/module.js';
+import { findStruct } from '../structs/struct.js';
+import type { Struct } from '../types.js';
 import { defer } from './backlog.js';
 import type { Runtime } from './runtime.js';
 
-/** Loads the module, and readies the kernels named so far, so that no launch of them blocks. */
 export async function load(runtime: Runtime, module: unknown): Promise<void> {
+  await whenLoaded(runtime, localModuleOf(module), ({ globals }) =>
+    globals.length > 0 ? runtime.permanent.awaitGlobals(runtime.awaited, globals) : undefined,
+  );
+}
+
+export async function struct<T>(
+  runtime: Runtime,
+  module: unknown,
+  name: unknown,
+): Promise<Struct<T>> {
   const local = localModuleOf(module);
+  if (typeof name !== 'string') throw invalidArgument("A struct's name", 'a string', name);
+  return whenLoaded(runtime, local, ({ manifests }) => {
+    return findStruct<T>(
+      manifests.map(({ types = [] }) => types),
+      name,
+      local.label,
+    );
+  });
+}
+
+/** Loads the module, and readies the kernels named so far, so that no launch of them blocks. */
+function whenLoaded<T>(
+  runtime: Runtime,
+  local: LocalModule,
+  issue: (load: ModuleLoad) => T | Promise<T>,
+): Promise<T> {
   const unready = [...local.kernelNames];
-  let globals: readonly BoundGlobal[] = [];
+  let load: ModuleLoad;
   const loadingTask = (): Task<void> | undefined => {
     for (;;) {
-      const load = local.loadFor(runtime);
+      load = local.loadFor(runtime);
       const task = load.nextTask(undefined) ?? kernelTask(load, unready);
-      ({ globals } = load);
       if (task !== undefined || load.isCurrent) return task;
     }
   };
   local.retain();
-  await defer({
+  return defer({
     devices: [runtime],
     blocker: () => runtime.shutdownTask() ?? loadingTask(),
-    issue: () =>
-      globals.length > 0 ? runtime.permanent.awaitGlobals(runtime.awaited, globals) : undefined,
+    issue: () => issue(load),
     finish: () => {
       local.release();
     },
@@ -55,7 +81,7 @@ export function launchWhenLoaded(
   shape: unknown,
   args: readonly unknown[],
 ): Promise<void> {
-  const values = args.map(capture);
+  const values = capture(args);
   const geometry = new Geometry();
   kernel.local.retain();
   try {

@@ -31,7 +31,12 @@ export function variableSymbol({ variables }: Manifest, name: string): string | 
   return variables.find((each) => isSameName(each.name, name) || each.ptxSymbol === name)?.symbol;
 }
 
-function hintFor(what: 'kernel' | 'variable', name: string): string {
+type Named = 'kernel' | 'variable' | 'struct';
+
+function hintFor(what: Named, name: string): string {
+  if (what === 'struct') {
+    return 'A struct is known only if a kernel takes it, or a pointer to it, directly or within another. A bare image or an older bundle has none.';
+  }
   if (what === 'variable') return 'A variable is __device__ or __constant__.';
   return isTemplateInstance(name)
     ? `Precompiled code has only the instances that it was built with, as by --kernel '${name}'.`
@@ -39,7 +44,7 @@ function hintFor(what: 'kernel' | 'variable', name: string): string {
 }
 
 export function symbolNotFound(
-  what: 'kernel' | 'variable',
+  what: Named,
   name: string,
   label: string,
   known: readonly { name: string }[],

@@ -1,35 +1,63 @@
 // Checks a launch's arguments against its kernel's parameters, and lays them out as the kernel
 // expects. The pointers are left to bindings.ts, since their addresses are known only under the lock.
 import { DeviceArray, type Span, wrongDevice } from '../arrays/device-array.js';
-import { describe } from '../base/errors.js';
+import { OffloadError } from '../base/errors.js';
 import { Clause, TO, TOFROM } from '../mapping/clause.js';
-import type { Plan } from '../mapping/plan.js';
-import { elementTypeOf } from '../memory/element-types.js';
-import { findHostView } from '../memory/host-view.js';
+import type { Group, Plan } from '../mapping/plan.js';
+import type { ElementType } from '../memory/element-types.js';
+import { findHostView, HostView } from '../memory/host-view.js';
 import { type LoadedKernel, MOST_ARGUMENT_BYTES, type Slot } from '../modules/loaded-kernel.js';
+import { arrayFor, suits, withArticle } from '../structs/elements.js';
+import { type Layout, pathInList, pathTo } from '../structs/layout.js';
+import { ValueWriter } from '../structs/writer.js';
 import type { Device, View } from '../types.js';
+import { capturedBytes } from './capture.js';
+import { MOST_NESTED_TABLES, MOST_POINTERS, MOST_TABLE_BYTES } from './limits.js';
 import {
-  arrayFor,
-  checkElements,
-  checkVectorElements,
-  mismatch,
-  wrongCount,
-} from './argument-checks.js';
-import { asGiven, bytesOf } from './capture.js';
+  elementOfTable,
+  expectedFor,
+  gotFor,
+  startAfter,
+  type Table,
+  tableAt,
+  TABLES_START,
+} from './tables.js';
 
-export class Arguments {
-  /** The bytes that the kernel gets. */
-  readonly words = new Int32Array(MOST_ARGUMENT_BYTES / 4);
-  /** The arguments that are typed arrays or clauses, and the slot of each. */
+const NO_VALUES: readonly unknown[] = [];
+
+/** The type and the offset of each pointer that has been given an array. */
+export class Pointers {
+  readonly layouts: Layout[] = [];
+  readonly offsets: number[] = [];
+
+  set(index: number, layout: Layout, offset: number): void {
+    this.layouts[index] = layout;
+    this.offsets[index] = offset;
+  }
+}
+
+export class Arguments extends ValueWriter {
+  /** The bytes that the kernel gets, and then the tables. */
+  words: Int32Array;
+  /** The typed arrays and the clauses, at any depth. If there are tables, they are the last item. */
   readonly plan: Plan;
-  readonly viewSlots: Slot[] = [];
-  /** The arguments that are device arrays, and the slot of each. */
+  readonly viewPointers = new Pointers();
+  /** The device arrays, at any depth. */
   readonly arrays: (Span | undefined)[] = [];
-  readonly arraySlots: Slot[] = [];
+  readonly arrayPointers = new Pointers();
   arrayCount = 0;
-  readonly #data = new DataView(this.words.buffer);
+  readonly tables: Table[] = [];
+  /** The index of the tables among the plan's items, or -1. */
+  tablesItem = -1;
+  /** The values of the tables that are being written, outermost first. */
+  readonly #open: object[] = [];
+  #kernel!: LoadedKernel;
+  #device!: Device;
+  #values = NO_VALUES;
 
   constructor(plan: Plan) {
+    super(new DataView(new ArrayBuffer(TABLES_START)));
+    this.words = new Int32Array(this.data.buffer);
     this.plan = plan;
   }
 
@@ -37,64 +65,198 @@ export class Arguments {
     const { slots } = kernel;
     if (values.length !== slots.length) throw wrongCount(kernel, values.length);
     this.clear();
-    for (let i = 0; i < slots.length; i++) {
-      const slot = slots[i];
-      const value = values[i];
-      if (slot.isPointer) {
-        this.#packPointer(kernel, slot, asGiven(value), device);
-      } else if (slot.codec === undefined) {
-        this.#packBytes(kernel, slot, value);
-      } else if (!slot.codec.write(this.#data, slot.offset, value)) {
-        throw mismatch(kernel, slot, slot.codec.expected, describe(asGiven(value)));
-      }
-    }
+    this.#kernel = kernel;
+    this.#device = device;
+    this.#values = values;
+    // A struct's padding must not hold what an earlier launch left there.
+    if (kernel.takesStructs) for (let i = 0; 4 * i < kernel.argumentBytes; i++) this.words[i] = 0;
+    for (let i = 0; i < slots.length; i++) this.write(slots[i].layout, slots[i].offset, values[i]);
+    if (this.tables.length !== 0) this.#mapTables();
   }
 
   /** Forgets the arrays, so that they can be collected. */
   clear(): void {
     this.plan.clear();
     while (this.arrayCount > 0) this.arrays[--this.arrayCount] = undefined;
+    this.#values = NO_VALUES;
+    if (this.tables.length === 0) return;
+    this.tables.length = this.#open.length = 0;
+    this.tablesItem = -1;
   }
 
-  #packPointer(kernel: LoadedKernel, slot: Slot, value: unknown, device: Device): void {
+  /** Fills in a pointer. It throws if that is misaligned, which would cost a GPU its context. */
+  point(layout: Layout, offset: number, address: number): void {
+    const low = address | 0;
+    // A packed struct may have a pointer at any offset.
+    this.data.setInt32(offset, low, true);
+    this.data.setInt32(offset + 4, address / 2 ** 32, true);
+    if ((low & layout.alignmentMask) === 0) return;
+    const problem = `must start at a multiple of ${layout.alignmentMask + 1} bytes in its buffer`;
+    throw this.refusal(layout, offset, `${problem}. Copy it to an array of its own`);
+  }
+
+  /** What a kernel writes to a table is thrown away, so that counts as read-only too. */
+  isViewReadOnly(item: number): boolean {
+    return this.viewPointers.layouts[item].isReadOnly || item === this.tablesItem;
+  }
+
+  /** Gives a table's place on the device, once the plan is bound. */
+  addressOf(table: Table): number {
+    const { start, group } = this.plan.items[this.tablesItem];
+    return start + (group as Group).deviceOffset + (table.start - TABLES_START);
+  }
+
+  /** Call it once every other pointer is filled in. */
+  finishTables(): void {
+    for (const table of this.tables) {
+      this.point(table.pointer, table.pointerOffset, this.addressOf(table));
+    }
+    const upload = this.plan.items[this.tablesItem].host.view as Uint8Array;
+    upload.set(new Uint8Array(this.data.buffer, TABLES_START, upload.length));
+  }
+
+  /** Names a value as the user would write it, as in 'job.box.low[1]'. */
+  pathAt(layout: Layout, offset: number): string {
+    if (offset < TABLES_START) {
+      const slot = this.#slotAt(offset);
+      const name = slot.parameter.name ?? `argument ${this.#kernel.slots.indexOf(slot) + 1}`;
+      return name + pathTo(slot.layout, layout, offset - slot.offset);
+    }
+    const { pointer, pointerOffset, start, isList } = tableAt(this.tables, offset);
+    const rest = (isList ? pathInList : pathTo)(pointer.inner as Layout, layout, offset - start);
+    return this.pathAt(pointer, pointerOffset) + rest;
+  }
+
+  protected subjectAt(layout: Layout, offset: number, field: string): string {
+    const { slots, signature } = this.#kernel;
+    const slot = this.#slotAt(offset);
+    const number = slots.indexOf(slot) + 1;
+    if (layout !== slot.layout || offset !== slot.offset || field !== '') {
+      return `In argument ${number} of ${signature}, ${this.pathAt(layout, offset)}${field}`;
+    }
+    const { type, name } = slot.parameter;
+    return `Argument ${number} (${name === undefined ? type : `${type} ${name}`}) of ${signature}`;
+  }
+
+  /** A longer view is refused, since a deferred launch would not have copied it. */
+  protected override bytesOf(view: View, layout: Layout, offset: number): Uint8Array {
+    if (layout.size > MOST_ARGUMENT_BYTES) {
+      const problem = `is past the ${MOST_ARGUMENT_BYTES} bytes that a view can give by value`;
+      throw this.refusal(layout, offset, `${problem}. Make it a pointer`);
+    }
+    return capturedBytes(this.#values, view) ?? super.bytesOf(view, layout, offset);
+  }
+
+  protected writePointer(layout: Layout, offset: number, value: unknown): void {
     const { plan } = this;
-    const host = ArrayBuffer.isView(value) ? findHostView(value) : undefined;
-    if (host !== undefined) plan.add(host, slot.isReadOnly ? TO : TOFROM, undefined);
-    if (host !== undefined || Clause.read(value, plan)) {
-      const index = plan.itemCount - 1;
-      this.viewSlots[index] = slot;
-      checkElements(kernel, slot, plan.items[index].host.type);
+    if (value === null) {
+      this.point(layout, offset, 0);
       return;
     }
-    if (value === null) {
-      this.words[slot.offset >> 2] = this.words[(slot.offset >> 2) + 1] = 0;
+    if (plan.itemCount + this.arrayCount + this.tables.length >= MOST_POINTERS) {
+      const problem = `is past the ${MOST_POINTERS} pointers that one launch can fill`;
+      throw this.refusal(layout, offset, `${problem}. Pass one large array, and offsets into it`);
+    }
+    const host = ArrayBuffer.isView(value) ? findHostView(value) : undefined;
+    if (host !== undefined) plan.add(host, layout.isReadOnly ? TO : TOFROM, undefined);
+    if (host !== undefined || Clause.read(value, plan)) {
+      this.viewPointers.set(plan.itemCount - 1, layout, offset);
+      this.#checkElements(layout, offset, plan.items[plan.itemCount - 1].host.type);
       return;
     }
     const span = DeviceArray.spanOf(value);
     if (span === undefined) {
-      const expected = `${arrayFor(slot)}, a clause or device array of that type, or null`;
-      throw mismatch(kernel, slot, expected, describe(value));
+      this.#writeTable(layout, offset, value);
+      return;
     }
-    if (span.buffer.owner.transactions.device !== device) {
-      throw wrongDevice(
-        `Argument ${kernel.slots.indexOf(slot) + 1} of ${kernel.signature}`,
-        span,
-        device,
-      );
+    if (span.buffer.owner.transactions.device !== this.#device) {
+      throw wrongDevice(this.subjectAt(layout, offset, ''), span, this.#device);
     }
-    checkElements(kernel, slot, span.arrayClass.type);
-    this.arraySlots[this.arrayCount] = slot;
+    this.#checkElements(layout, offset, span.arrayClass.type);
+    this.arrayPointers.set(this.arrayCount, layout, offset);
     this.arrays[this.arrayCount++] = span;
   }
 
-  #packBytes(kernel: LoadedKernel, slot: Slot, value: unknown): void {
-    const { size } = slot.parameter;
-    const bytes = bytesOf(value);
-    if (bytes?.length !== size) {
-      const got = bytes === undefined ? describe(value) : `one of ${bytes.length}`;
-      throw mismatch(kernel, slot, `a view of exactly ${size} bytes`, got);
+  #checkElements(layout: Layout, offset: number, type: ElementType): void {
+    if (type === layout.accepted) return;
+    if (!suits(layout.scalar, type)) {
+      throw this.mismatch(layout, offset, arrayFor(layout.scalar), withArticle(type));
     }
-    checkVectorElements(kernel, slot, elementTypeOf(asGiven(value) as View));
-    new Uint8Array(this.#data.buffer).set(bytes, slot.offset);
+    layout.accepted = type;
   }
+
+  #writeTable(pointer: Layout, pointerOffset: number, value: unknown): void {
+    const isList = Array.isArray(value);
+    const element = elementOfTable(pointer, value);
+    if (element === undefined) {
+      throw this.mismatch(pointer, pointerOffset, expectedFor(pointer), gotFor(pointer, value));
+    }
+    const length = isList ? value.length : 1;
+    if (length === 0) {
+      this.point(pointer, pointerOffset, 0);
+      return;
+    }
+    const start = startAfter(this.tables.at(-1), element);
+    const end = start + length * element.size;
+    const problem = this.#problemOfTable(value as object, end);
+    if (problem !== undefined) throw this.refusal(pointer, pointerOffset, problem);
+    this.#extendTo(end);
+    this.tables.push({ pointer, pointerOffset, start, end, isList });
+    this.#open.push(value as object);
+    for (let i = 0; i < length; i++) {
+      this.write(element, start + i * element.size, isList ? value[i] : value);
+    }
+    this.#open.pop();
+  }
+
+  #problemOfTable(value: object, end: number): string | undefined {
+    const advice = 'Pass one array of structs, with indices in place of pointers';
+    if (this.#open.includes(value)) return `leads back to itself, which is a cycle. ${advice}`;
+    if (this.#open.length === MOST_NESTED_TABLES) {
+      return `is nested behind more than ${MOST_NESTED_TABLES} pointers. ${advice}`;
+    }
+    if (end - TABLES_START <= MOST_TABLE_BYTES) return undefined;
+    return (
+      `is past the ${MOST_TABLE_BYTES} bytes of objects that one launch can copy. ` +
+      'Make an array of them with pack, from device.struct'
+    );
+  }
+
+  /** Adds zeroed bytes after the last table. */
+  #extendTo(end: number): void {
+    if (end > this.words.byteLength) {
+      const words = new Int32Array(2 ** Math.ceil(Math.log2(end)) / 4);
+      words.set(this.words);
+      this.words = words;
+      this.data = new DataView(words.buffer);
+    }
+    new Uint8Array(this.data.buffer).fill(0, this.tables.at(-1)?.end ?? TABLES_START, end);
+  }
+
+  /** The upload may run long after the call, so each launch has bytes of its own. */
+  #mapTables(): void {
+    const { plan, tables } = this;
+    const [{ pointer, pointerOffset }] = tables;
+    this.tablesItem = plan.itemCount;
+    plan.add(
+      new HostView(new Uint8Array(tables[tables.length - 1].end - TABLES_START)),
+      TO,
+      undefined,
+    );
+    this.viewPointers.set(this.tablesItem, pointer, pointerOffset);
+  }
+
+  /** The parameter that has this offset, or that leads to it. */
+  #slotAt(offset: number): Slot {
+    while (offset >= TABLES_START) offset = tableAt(this.tables, offset).pointerOffset;
+    return this.#kernel.slots.findLast((slot) => slot.offset <= offset) as Slot;
+  }
+}
+
+function wrongCount(kernel: LoadedKernel, count: number): OffloadError {
+  return new OffloadError(
+    'ERR_INVALID_ARGUMENT',
+    `${kernel.signature} takes ${kernel.slots.length} arguments, but got ${count}. ` +
+      'They come after the kernel and the shape.',
+  );
 }

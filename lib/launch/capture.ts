@@ -1,32 +1,72 @@
-// A deferred launch must pass the values that its arguments had when it was called.
+// A deferred launch must pass the values that its arguments had when it was called. Until its kernel
+// is compiled, nobody knows which are passed by value. So this copies every object and array, and
+// the bytes of every short view.
+import { OffloadError } from '../base/errors.js';
+import { DeviceArray } from '../arrays/device-array.js';
 import { findHostView } from '../memory/host-view.js';
 import { MOST_ARGUMENT_BYTES } from '../modules/loaded-kernel.js';
+import { isRecord } from '../structs/writer.js';
+import type { View } from '../types.js';
+import { MOST_DEPTH, MOST_VALUES } from './limits.js';
 
-/** A view, with a copy of the bytes that it had. */
-class Captured {
-  readonly view: ArrayBufferView;
-  readonly bytes: Uint8Array;
+const capturedViews = new WeakMap<readonly unknown[], Map<View, Uint8Array>>();
 
-  constructor(view: ArrayBufferView, bytes: Uint8Array) {
-    this.view = view;
-    this.bytes = bytes;
+/** The bytes that a view had, if `values` came from `capture` and the view is short. */
+export const capturedBytes = (values: readonly unknown[], view: View): Uint8Array | undefined =>
+  capturedViews.get(values)?.get(view);
+
+/** The copy keeps any cycle, so that the launch itself can say where that is. */
+export function capture(values: readonly unknown[]): readonly unknown[] {
+  const views = new Map<View, Uint8Array>();
+  const copies = new Map<object, object>();
+  let count = 0;
+
+  function spend(more: number): void {
+    if ((count += more) <= MOST_VALUES) return;
+    throw new OffloadError(
+      'ERR_INVALID_ARGUMENT',
+      `The arguments of a launch hold more than ${MOST_VALUES} values. Pass them in typed arrays.`,
+    );
   }
-}
 
-/** Copies any short view. Until the kernel is compiled, nobody knows which are passed by value. */
-export function capture(value: unknown): unknown {
-  const bytes = bytesOf(value);
-  return bytes === undefined ? value : new Captured(value as ArrayBufferView, bytes.slice());
-}
+  function copyView(view: View): void {
+    const host = findHostView(view)?.require();
+    if (host === undefined || host.bytes > MOST_ARGUMENT_BYTES || views.has(view)) return;
+    views.set(view, new Uint8Array(host.buffer, host.byteOffset, host.bytes).slice());
+  }
 
-/** The argument that the user gave, whether or not it was captured. */
-export const asGiven = (value: unknown): unknown =>
-  value instanceof Captured ? value.view : value;
+  function copyList(list: readonly unknown[], depth: number): unknown[] {
+    const { length } = list;
+    spend(length);
+    const result: unknown[] = [];
+    copies.set(list, result);
+    for (let i = 0; i < length; i++) result.push(copy(list[i], depth + 1));
+    return result;
+  }
 
-/** The bytes to pass by value. Undefined unless the argument is a view that is short enough. */
-export function bytesOf(value: unknown): Uint8Array | undefined {
-  if (value instanceof Captured) return value.bytes;
-  const host = findHostView(value)?.require();
-  if (host === undefined || host.bytes > MOST_ARGUMENT_BYTES) return undefined;
-  return new Uint8Array(host.buffer, host.byteOffset, host.bytes);
+  function copyFields(fields: Record<string, unknown>, depth: number): object {
+    const result = Object.create(null) as Record<string, unknown>;
+    copies.set(fields, result);
+    const before = count;
+    for (const key in fields) {
+      spend(1);
+      result[key] = copy(fields[key], depth + 1);
+    }
+    if (count !== before || isRecord(fields)) return result;
+    // This is a clause, or a mistake that an error should name.
+    copies.delete(fields);
+    return fields;
+  }
+
+  function copy(value: unknown, depth: number): unknown {
+    if (typeof value !== 'object' || value === null || depth > MOST_DEPTH) return value;
+    if (ArrayBuffer.isView(value)) copyView(value);
+    if (ArrayBuffer.isView(value) || DeviceArray.spanOf(value)) return value;
+    if (Array.isArray(value)) return copies.get(value) ?? copyList(value, depth);
+    return copies.get(value) ?? copyFields(value as Record<string, unknown>, depth);
+  }
+
+  const captured = copyList(values, 0);
+  capturedViews.set(captured, views);
+  return captured;
 }

@@ -36,7 +36,6 @@ export class KernelCall implements LaunchSpec {
   #kernel!: LoadedKernel;
 
   readonly geometry = this.shape.words;
-  readonly argumentWords = this.#arguments.words;
   readonly poisonWords = this.#bindings.poisonWords;
 
   /** A launch made while another is open, by a tool or a getter, gets an object of its own. */
@@ -70,12 +69,13 @@ export class KernelCall implements LaunchSpec {
     const bindings = this.#bindings;
     if (kernel.epoch !== transactions.state.store.generation) return AFTER_RESTART;
     if (this.shape.isEmpty) return undefined;
-    if (wantsLaunchClauses() || !bindings.bindPresentViews(kernel, mapper.table)) {
+    if (wantsLaunchClauses() || !bindings.bindPresentViews(mapper.table)) {
       const retry = mapper.bind(this.#plan);
       if (retry !== undefined) return retry;
-      bindings.bindGroups(kernel);
+      bindings.bindGroups();
     }
-    bindings.bindDeviceArrays(kernel);
+    bindings.bindDeviceArrays();
+    if (this.#arguments.tablesItem >= 0) this.#arguments.finishTables();
     bindings.bindGlobals(kernel);
     return undefined;
   }
@@ -99,10 +99,11 @@ export class KernelCall implements LaunchSpec {
 
   /** The most words that `encode` can write. It is known after `prepare`. */
   get commandWords(): number {
-    const { argumentBytes, slots, globals } = this.#kernel;
+    const { argumentBytes, globals } = this.#kernel;
+    const { arrayCount } = this.#arguments;
     // A device array may need clearing first, and a tool may time the kernel.
-    const others = (this.#arguments.arrayCount + 1) * WORDS_PER_COMMAND;
-    const kernel = launchWords(argumentBytes, slots.length + globals.length);
+    const others = (arrayCount + 1) * WORDS_PER_COMMAND;
+    const kernel = launchWords(argumentBytes, this.#plan.itemCount + arrayCount + globals.length);
     return this.#plan.commandWords + kernel + others;
   }
 
@@ -112,6 +113,10 @@ export class KernelCall implements LaunchSpec {
 
   get offsets(): number {
     return this.#kernel.offsets;
+  }
+
+  get argumentWords(): Int32Array {
+    return this.#arguments.words;
   }
 
   get argumentBytes(): number {

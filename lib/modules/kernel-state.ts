@@ -55,7 +55,7 @@ export class KernelState {
   }
 
   #describe(load: ModuleLoad): LoadedKernel {
-    const { entry, info } = load.functionOf(this.name);
+    const { entry, types, info } = load.functionOf(this.name);
     const hasNone = info.parameters?.length === 0;
     const parameters = entry.parameters ?? this.#given ?? (hasNone ? [] : undefined);
     if (parameters === undefined) {
@@ -65,6 +65,7 @@ export class KernelState {
           `kernel('${this.name}', { params: ['int', 'const float*'] }).`,
       );
     }
-    return new LoadedKernel(this.name, info, load, parameters, entry.parameters === undefined);
+    const isFromUser = entry.parameters === undefined;
+    return new LoadedKernel(this.name, info, load, { parameters, types, isFromUser });
   }
 }

@@ -1,46 +1,22 @@
 // A kernel as one device has it: its handle, its limits, and where each argument goes.
 import { OffloadError } from '../base/errors.js';
-import { formatSignature, knownTypeOf } from '../compiler/signatures/signature.js';
-import type { Parameter, ScalarType } from '../images/image.js';
+import { formatSignature } from '../compiler/signatures/signature.js';
+import type { DataType } from '../images/data-type.js';
+import type { Parameter } from '../images/image.js';
 import type { BoundGlobal } from '../mapping/permanent.js';
-import type { ElementType } from '../memory/element-types.js';
-import { type ScalarCodec, SCALARS } from '../memory/scalars.js';
 import { OffsetTable } from '../native/layouts/commands.js';
 import type { FunctionInfo } from '../native/modules.js';
 import { namedWords, words } from '../shared/heap.js';
+import { Form, type Layout, layoutOfParameter } from '../structs/layout.js';
 import type { Pointer } from '../tools/tools.js';
 
 /** CUDA's own limit. */
 export const MOST_ARGUMENT_BYTES = 32764;
 
-/** Every slot has every field, so that the code that reads them sees one shape. */
 export interface Slot {
   readonly parameter: Parameter;
   readonly offset: number;
-  /** Only a scalar has a codec. */
-  readonly codec: ScalarCodec | undefined;
-  /** Only a vector that is passed by value has an element type. */
-  readonly element: ScalarType | undefined;
-  readonly isPointer: boolean;
-  readonly isReadOnly: boolean;
-  /** The address bits that a pointer must have clear. */
-  readonly alignmentMask: number;
-  /** The last element type that a pointer accepted. */
-  accepted: ElementType | undefined;
-}
-
-function toSlot(parameter: Parameter, offset: number): Slot {
-  const { kind, scalar, readOnly = false, targetAlignment = 1 } = parameter;
-  return {
-    parameter,
-    offset,
-    codec: kind === 'scalar' && scalar ? SCALARS[scalar] : undefined,
-    element: kind === 'bytes' ? knownTypeOf(parameter.type)?.scalar : undefined,
-    isPointer: kind === 'pointer',
-    isReadOnly: readOnly,
-    alignmentMask: targetAlignment - 1,
-    accepted: undefined,
-  };
+  readonly layout: Layout;
 }
 
 /** Kernels with the same offsets share one table, which is never freed. */
@@ -54,6 +30,14 @@ function offsetTableOf(slots: readonly Slot[]): number {
 
 type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals' | 'checkedVariables'>;
 
+interface Signature {
+  readonly parameters: readonly Parameter[];
+  /** The list in the kernel's manifest. */
+  readonly types: readonly DataType[] | undefined;
+  /** False for parameters that a compiler described. */
+  readonly isFromUser: boolean;
+}
+
 export class LoadedKernel {
   readonly name: string;
   readonly info: FunctionInfo;
@@ -65,19 +49,18 @@ export class LoadedKernel {
   readonly checkedVariables: readonly Pointer[];
   readonly slots: readonly Slot[];
   readonly argumentBytes: number;
+  readonly takesStructs: boolean;
   /**
    * The heap index of the parameters' offset table. It is zero if a user gave the parameters and
    * the driver could not confirm them.
    */
   readonly offsets: number;
 
-  /** `isFromUser` is false for parameters that a compiler described. */
   constructor(
     name: string,
     info: FunctionInfo,
     load: LoadFacts,
-    parameters: readonly Parameter[],
-    isFromUser: boolean,
+    { parameters, types, isFromUser }: Signature,
   ) {
     this.name = name;
     this.info = info;
@@ -88,9 +71,10 @@ export class LoadedKernel {
     this.slots = parameters.map((parameter) => {
       const offset = Math.ceil(end / parameter.alignment) * parameter.alignment;
       end = offset + parameter.size;
-      return toSlot(parameter, offset);
+      return { parameter, offset, layout: layoutOfParameter(parameter, types) };
     });
     this.argumentBytes = end;
+    this.takesStructs = this.slots.some(({ layout }) => layout.form === Form.Struct);
     if (end > MOST_ARGUMENT_BYTES) {
       throw new OffloadError(
         'ERR_UNSUPPORTED',

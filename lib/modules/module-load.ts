@@ -45,6 +45,7 @@ export interface Loadable {
 
 export interface FoundFunction {
   readonly entry: KernelEntry;
+  readonly types: Manifest['types'];
   readonly info: FunctionInfo;
 }
 
@@ -83,6 +84,11 @@ export class ModuleLoad {
   get isCurrent(): boolean {
     const { state } = this.context.transactions;
     return state.isRunning && state.epoch === this.epoch;
+  }
+
+  /** One for each image that this thread knows to be loaded. */
+  get manifests(): readonly Manifest[] {
+    return this.#manifests;
   }
 
   /** Whether any thread has loaded the module here. */
@@ -243,7 +249,12 @@ export class ModuleLoad {
         nativeModules.findFunction(...this.#key, slot, symbol, !parameters),
       );
       if (this.context.target.isChecked) yield* this.#prepareCheck(info);
-      this.#functions.set(name, { entry, info: layout ? { ...info, parameters: layout } : info });
+      const { types } = this.#manifests[slot];
+      this.#functions.set(name, {
+        entry,
+        types,
+        info: layout ? { ...info, parameters: layout } : info,
+      });
     } catch (error) {
       throw hasCode(error, 'ERR_SYMBOL_NOT_FOUND') ? notFound() : error;
     }
