@@ -1,6 +1,7 @@
 #include "check/access-checker.h"
 
 #include <algorithm>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -8,6 +9,8 @@ namespace offload::check {
 namespace {
 
 using Kind = Violation::Kind;
+template <Use use>
+using Known = std::integral_constant<Use, use>;
 
 uintptr_t startOfLine(uintptr_t address) { return address - address % kLineBytes; }
 
@@ -45,7 +48,7 @@ void setSettled(Line& line, Use use, Bytes used, Bytes settled) {
 
 void AccessChecker::checkReads(const Read* first, const Read* end) {
   while (first != end) {
-    const SharedShadow* const shared = windowOf(first->address);
+    const SharedShadow* const shared = fitsLog(*first) ? windowOf(first->address) : nullptr;
     const Read* const left = shared != nullptr ? log_.take(first, end, *shared, ordering_) : first;
     if (left == first) {
       checkRead(*first++);
@@ -72,10 +75,7 @@ void AccessChecker::checkRead(const Read& read) {
             Use::Read,
             isEach ? firstOf(read.bytes()) : kLineShift,
             isEach ? 0U : read.others()};
-  if (isAligned(read)) {
-    check(span);
-    return;
-  }
+  if (isAligned(read)) return checkAs(span, Known<Use::Read>());
   // A record's elements are aligned, so each thread goes by itself.
   reportMisaligned(span, read.bytes());
   const uintptr_t end = span.start + span.bytes;
@@ -86,25 +86,61 @@ void AccessChecker::checkRead(const Read& read) {
 
 // Plain reads and writes have code of their own, in which most tests of the use fold away.
 void AccessChecker::check(const Span& span) {
-  if (span.start >= GlobalShadow::kEndOfAddresses || span.start + span.bytes < span.start) return;
-  const auto checkAs = [&](auto use) {
-    const SharedShadow* const shared = windowOf(span.start);
-    shared != nullptr ? checkShared(span, use, *shared) : checkGlobal(span, use);
-  };
-  if (span.use == Use::Read) {
-    checkAs(std::integral_constant<Use, Use::Read>());
-  } else if (span.use == Use::Write) {
-    checkAs(std::integral_constant<Use, Use::Write>());
-  } else {
-    checkAs(span.use);
-  }
+  if (span.use == Use::Read) return checkAs(span, Known<Use::Read>());
+  if (span.use == Use::Write) return checkAs(span, Known<Use::Write>());
+  checkAs(span, span.use);
 }
 
 template <class KnownUse>
-void AccessChecker::checkShared(const Span& span, KnownUse use, const SharedShadow& shadow) {
+void AccessChecker::checkAs(const Span& span, KnownUse use) {
   const uintptr_t end = span.start + span.bytes;
-  bool isAllUnwritten = true;
-  for (uintptr_t address = span.start, next = 0; address < end; address = next) {
+  if (span.start >= GlobalShadow::kEndOfAddresses || end < span.start) return;
+  const SharedShadow* const shared = windowOf(span.start);
+  if (shared == nullptr) return checkGlobal(span, use);
+  uintptr_t start = span.start;
+  if constexpr (!std::is_enum_v<KnownUse>) {
+    if (span.bytes >= kLineBytes) start = recordWholeLines<KnownUse::value>(span, shared->lines());
+  }
+  if (start != end) checkShared(span, start, use, *shared);
+}
+
+// A warp mostly takes whole lines that nothing has used since the barrier, or updates those that it
+// has just read. That can show nothing, so this only records it. Returns where it had to stop.
+template <Use use>
+uintptr_t AccessChecker::recordWholeLines(const Span& span, SharedLines lines) {
+  constexpr Bytes kAll = ~Bytes{0};
+  uintptr_t address = span.start;
+  if (address % kLineBytes != 0 || (use == Use::Write && span.values == nullptr)) return address;
+  const uint64_t barrierTime = ordering_.barrierTime();
+  const uintptr_t end = startOfLine(address + span.bytes);
+  for (; address != end && lines.has(address); address += kLineBytes) {
+    SharedLine& line = lines.at(address);
+    const Record record = recordOf(span, use, address, kAll);
+    const unsigned count = line.since == barrierTime ? line.count : 0;
+    if (line.loggedSince == barrierTime || count >= line.capacity) break;
+    if constexpr (use == Use::Read) {
+      if (count != 0 || line.since < ordering_.blockTime() || line.written != kAll) break;
+    } else {
+      if (count > 1 || line.usable != kAll || line.values == nullptr) break;
+      if (count == 1 && !record.isUpdateOf(line.records[0], kAll)) break;
+      line.written = kAll;
+      line.settledInWarp = 0;
+      std::memcpy(line.values, span.valuesAt(address), kLineBytes);
+    }
+    line.since = barrierTime;
+    line.settled.store(0, std::memory_order_relaxed);
+    line.records[count] = record.copy();
+    line.count = count + 1;
+  }
+  return address;
+}
+
+template <class KnownUse>
+void AccessChecker::checkShared(const Span& span, uintptr_t start, KnownUse use,
+                                const SharedShadow& shadow) {
+  const uintptr_t end = span.start + span.bytes;
+  bool isAllUnwritten = start == span.start;
+  for (uintptr_t address = start, next = 0; address < end; address = next) {
     next = std::min(end, startOfLine(address) + kLineBytes);
     const Bytes bytes = bytesAt(address % kLineBytes, next - address);
     SharedLine* const line = shadow.find(address);

@@ -109,7 +109,12 @@ class AccessChecker {
 
   void checkRead(const Read& read);
   template <class KnownUse>
-  __attribute__((noinline)) void checkShared(const Span& span, KnownUse use,
+  __attribute__((always_inline)) inline void checkAs(const Span& span, KnownUse use);
+  template <Use use>
+  __attribute__((always_inline)) inline uintptr_t recordWholeLines(const Span& span,
+                                                                   SharedLines lines);
+  template <class KnownUse>
+  __attribute__((noinline)) void checkShared(const Span& span, uintptr_t start, KnownUse use,
                                              const SharedShadow& shadow);
   template <class KnownUse>
   __attribute__((noinline)) void checkGlobal(const Span& span, KnownUse use);

@@ -154,7 +154,7 @@ void Hooks::beforeRead() {
   }
 }
 
-void Hooks::catchUp() {
+inline void Hooks::catchUp() {
   if (readsToWait_ != 0) finishWrite();
   if (nextRead != reads_.begin()) takeReads();
 }
@@ -211,7 +211,7 @@ void Hooks::beforeStrong(const Access& access, uintptr_t address, unsigned threa
 }
 
 // Each run of active lanes is one span.
-void Hooks::accessRuns(const Access& access) {
+inline void Hooks::accessRuns(const Access& access) {
   std::array<std::byte, size_t{kWarpSize} * kWidestElement> packed;
   for (uint64_t lanes = access.lanes; lanes != 0;) {
     const unsigned first = firstOf(lanes);

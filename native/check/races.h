@@ -32,8 +32,7 @@ class RaceFinder {
     // Most accesses are the first to their bytes, or update what their threads have just read.
     for (const Record& record : line) {
       const Bytes common = record.bytes & access.bytes;
-      const bool isUpdate = record.use == Use::Read && access.use == Use::Write;
-      if (common == 0 || (isUpdate && record.hasSameThreads(access, common))) continue;
+      if (common == 0 || access.isUpdateOf(record, common)) continue;
       return addAmongOthers(line, access.copy(), values);
     }
     if (hasValue(access.use)) storeValues(line, access.bytes, values);

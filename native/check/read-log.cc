@@ -25,7 +25,7 @@ const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow
   for (; read != end && lines.has(read->address) && isAligned(*read); read++) {
     SharedLine& line = lines.at(read->address);
     const unsigned total = totalBytesOf(*read);
-    if (read->isAdjacent() && total > kLineBytes) break;
+    if (read->isAdjacent() && !fitsLog(*read)) break;
     if ((kFirstBytes[total] & ~(line.written >> read->address % kLineBytes)) != 0) break;
     if (__builtin_expect(line.loggedSince != barrierTime, 0)) {
       if (line.since < ordering.blockTime() || line.since == barrierTime) break;

@@ -19,6 +19,7 @@ inline bool isAligned(const Read& read) { return (read.address & (read.bytes() -
 inline unsigned totalBytesOf(const Read& read) {
   return read.isAdjacent() ? read.bytes() * (read.others() + 1) : read.bytes();
 }
+inline bool fitsLog(const Read& read) { return totalBytesOf(read) <= kLineBytes; }
 
 class ReadLog {
  public:

@@ -69,6 +69,9 @@ struct Record {
     return threadAt(lastOf(common)) == only && other.threadAt(firstOf(common)) == only &&
            other.threadAt(lastOf(common)) == only;
   }
+  __attribute__((always_inline)) bool isUpdateOf(const Record& read, Bytes common) const {
+    return use == Use::Write && read.use == Use::Read && read.hasSameThreads(*this, common);
+  }
   // The bytes of the thread that has this one.
   Bytes elementAt(unsigned byte) const {
     return bytesAt(byte >> shift << shift, 1U << shift) & bytes;
