@@ -146,18 +146,19 @@ void AccessChecker::checkShared(const Span& span, uintptr_t start, KnownUse use,
     SharedLine* const line = shadow.find(address);
     if (line != nullptr && line->since != ordering_.barrierTime()) renew(*line, shadow);
     const Bytes outside = line == nullptr ? bytes : bytes & ~line->usable;
-    const Bytes unwritten = outside != 0 ? 0 : bytes & ~line->written;
+    const Bytes unwritten = line == nullptr || outside != 0 ? 0 : bytes & ~line->written;
     if (line != nullptr && isWrite(use)) line->written |= bytes & line->usable;
     isAllUnwritten &= unwritten == bytes;
-    if (outside != 0) {
+    if (line == nullptr || outside != 0) {
       reportAt(Kind::Overrun, span, startOfLine(address) + firstOf(outside));
       // The other lanes may be in bounds, but a wild size must not cost a step for each line.
       if (line == nullptr && span.shift == kLineShift) return;
       continue;
     }
     const bool isRead = use == Use::Read;
-    if (isRead && (isSettled(*line, bytes) ||
-                   ((bytes & ~line->settledInWarp) == 0 && line->warpStamp == warpStampOf(span))))
+    if (isRead && !ordering_.isPartial() &&
+        (isSettled(*line, bytes) ||
+         ((bytes & ~line->settledInWarp) == 0 && line->warpStamp == warpStampOf(span))))
       continue;
 
     const Record record = recordOf(span, use, address, bytes);
@@ -177,7 +178,7 @@ void AccessChecker::checkGlobal(const Span& span, KnownUse use) {
   for (uintptr_t address = span.start, next = 0; address < end; address = next) {
     next = std::min(end, startOfLine(address) + kLineBytes);
     Line* line = common_.shadow.find(address);
-    if (use == Use::Read && line != nullptr &&
+    if (use == Use::Read && line != nullptr && !ordering_.isPartial() &&
         isSettled(*line, bytesAt(address % kLineBytes, next - address))) {
       isAllUnwritten = false;
       continue;
@@ -251,9 +252,10 @@ void AccessChecker::judgeSuspects(const Record& later, uintptr_t lineStart) {
     const uintptr_t address = lineStart + byte;
     for (const unsigned thread : later.threadsAt(byte)) {
       // The thread that draws the last ticket from a counter has seen every other, and may reset
-      // it.
+      // it. Within a block and with no fence, a missing barrier is far more likely.
       const bool isReset = later.use == Use::Write && earlier.use == Use::Atomic &&
-                           ordering_.lastAtomicOf(thread) == address;
+                           ordering_.lastAtomicOf(thread) == address &&
+                           (earlier.block != later.block || ordering_.hasFenced(thread));
       for (const unsigned other : earlier.threadsAt(byte)) {
         if (isReset || ordering_.isOrdered(earlier, other, thread)) continue;
         report({Kind::Race, Deed{later.site, later.block, thread, later.use},

@@ -154,6 +154,14 @@ void Hooks::beforeRead() {
   }
 }
 
+// Such a read is not the second half of a copy, unless that changes nothing.
+bool Hooks::readsUnfinishedWrite(const Access& read) const {
+  if (readsToWait_ == 0) return false;
+  const uintptr_t start = addressOf(read, firstOf(read.lanes));
+  return start < unfinishedWrite_.start + unfinishedWrite_.bytes &&
+         unfinishedWrite_.start < start + read.bytes;
+}
+
 inline void Hooks::catchUp() {
   if (readsToWait_ != 0) finishWrite();
   if (nextRead != reads_.begin()) takeReads();
@@ -180,7 +188,7 @@ void Hooks::finishWrite() {
 void Hooks::onAccess(const Access* access) {
   if (access->lanes == 0 || access->bytes == 0) return;
   const Use use = useOf(access->kind);
-  if (isWrite(use)) {
+  if (isWrite(use) || readsUnfinishedWrite(*access)) {
     catchUp();
   } else {
     beforeRead();

@@ -46,6 +46,7 @@ class Hooks : public offload_abi::check::Checker {
   void accessLane(const Access& access, unsigned lane);
   void beforeStrong(const Access& access, uintptr_t address, unsigned thread);
   void beforeRead();
+  bool readsUnfinishedWrite(const Access& read) const;
   void catchUp();
   void finishWrite();
   void takeReads();

@@ -67,6 +67,7 @@ void Ordering::passWarpBarrier(unsigned firstThread, uint32_t lanes) {
     warp.wholeTime = now_;
   } else {
     meetInPart(warp, lanes);
+    isPartial_ = true;
   }
   if (hasNews_) share([&](const auto& visit) { forEachThread(firstThread, lanes, visit); });
 }
@@ -116,7 +117,7 @@ void Ordering::takeSnapshot(unsigned number, Snapshot& snapshot) const {
 }
 
 void Ordering::fence(unsigned thread, Scope scope) {
-  usesThreads_ = hasNews_ = true;
+  usesThreads_ = hasNews_ = isPartial_ = true;
   ++now_;
   Thread& own = threads_[thread];
   settle(own);
@@ -165,7 +166,7 @@ void Ordering::release(unsigned firstThread, uint32_t lanes, uint64_t key) {
 }
 
 void Ordering::acquire(unsigned firstThread, uint32_t lanes, uint64_t key) {
-  usesThreads_ = hasNews_ = true;
+  usesThreads_ = hasNews_ = isPartial_ = true;
   const Knowledge* before = nullptr;
   const Knowledge* after = nullptr;
   forEachThread(firstThread, lanes, [&](unsigned number) {

@@ -37,6 +37,10 @@ class Ordering {
   uint64_t blockTime() const { return blockTime_; }
   uint64_t barrierTime() const { return barrierTime_; }
 
+  // Whether something has ordered only some of a warp or a block, in this block or an earlier one.
+  // A write may then race with a third reader, though with neither of the first two.
+  bool isPartial() const { return isPartial_; }
+
   // prelude/check-abi.h describes these.
   void beginBlock(uint32_t block);
   void passBarrier();
@@ -108,6 +112,7 @@ class Ordering {
   // Most kernels have no fence or atomic, and then no barrier need look at `threads_`.
   bool usesThreads_ = false;
   bool hasNews_ = false;  // any since the last barrier
+  bool isPartial_ = false;
   Snapshot scratch_;
 };
 

@@ -81,8 +81,12 @@ bool Releases::covers(const Knowledge* knowledge, uint32_t block, unsigned threa
     const auto has = [&](uint32_t group) {
       return each.history != nullptr && time < timeIn(each.history, each.version, block, group);
     };
-    if (has(Group::ofThread(thread)) || has(Group::kBlock) ||
-        has(Group::ofWarp(thread / offload_abi::kWarpSize)) ||
+    if ((each.coveredBlock == block && time < each.coveredTime) || has(Group::kBlock)) {
+      knowledge->coveredBlock = block;
+      knowledge->coveredTime = time + 1;
+      return true;
+    }
+    if (has(Group::ofThread(thread)) || has(Group::ofWarp(thread / offload_abi::kWarpSize)) ||
         (isStrong && has(Group::strongOfThread(thread)))) {
       return true;
     }

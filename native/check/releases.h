@@ -69,6 +69,9 @@ class Releases {
     const Knowledge* newer;
     const Knowledge* older;
     mutable uint64_t lastSearch;
+    // A search from here has found that it covers all of this block's accesses before this time.
+    mutable uint32_t coveredBlock = 0;
+    mutable uint64_t coveredTime = 0;
   };
 
  private:

@@ -35,6 +35,14 @@ OFFLOAD_INLINE void atomicInShared(Work* work, u32 lanes, const Lanes* operands,
   scattered(work, kForm, work->trail.site, lanes, 0, operands);
 }
 
+// The operands are the address of a load, and the condition on which its value is used.
+template <Space kSpace, u8 kBytes, s64 kOffset, bool kWhen>
+OFFLOAD_INLINE void readIf(Work* work, u32 lanes, const Lanes* operands, Lanes*) {
+  lanes &= kWhen ? operands[1].predicate : ~operands[1].predicate;
+  if (lanes == 0) return;
+  scattered(work, {Kind::Read, kSpace, kBytes, 1}, work->trail.site, lanes, kOffset, operands);
+}
+
 template <Scope kScope>
 OFFLOAD_INLINE void fence(Work* work, u32 lanes, const Lanes*, Lanes*) {
   work->checker->fence(work->checker, work->trail.firstThread, lanes, kScope);

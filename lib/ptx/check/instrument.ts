@@ -3,6 +3,7 @@
 import type { DecodedFunction } from '../decode.js';
 import type { Access, Check, Instruction, Operand, Routine } from '../ir.js';
 import { elementCount } from '../patterns.js';
+import { findChoices, type Choice } from './choices.js';
 import { findLocalArrays } from './local-arrays.js';
 
 const VOLATILE = ['volatile', 'relaxed', 'acquire', 'release', 'mmio'];
@@ -104,16 +105,34 @@ export function instrument(decoded: DecodedFunction): void {
     return { operation, results: [], operands: [address, ...others], place };
   };
 
+  const choices = findChoices(decoded);
+  const beforeSelects = new Map<Instruction, Instruction[]>();
+
+  const checkAtSelect = (load: Instruction, check: Check, { select, when }: Choice): void => {
+    const space = check.space === 'shared' ? 'Shared' : 'Global';
+    const form = [`checks::Space::${space}`, check.bytes, check.offset, when].join(', ');
+    const read = call(load, `readIf<${form}>`, [load.operands[0], select.operands[0]]);
+    beforeSelects.set(select, [...(beforeSelects.get(select) ?? []), read]);
+  };
+
   const expand = (instruction: Instruction): Instruction[] => {
     const { operation, members } = instruction;
     if (operation.kind === 'load' || operation.kind === 'store') {
       // The others are the translator's own, which pass arguments.
       const isTheKernels = isOneOf(instruction, 'ld', 'ldu', 'st', 'cp');
       if (!isTheKernels || has(instruction, ...UNCHECKED_SPACES)) return [instruction];
-      return withFences(instruction, [checkOf(instruction, operation), instruction]);
+      const told = checkOf(instruction, operation);
+      const check = told.operation as Check;
+      const choice = choices.get(instruction);
+      if (choice && check.use === 'Read' && ['shared', 'global'].includes(check.space)) {
+        checkAtSelect(instruction, check, choice);
+        return [instruction];
+      }
+      return withFences(instruction, [told, instruction]);
     }
     if (operation.kind === 'meet' && members) return [call(instruction, 'syncWarp', [members])];
-    if (operation.kind !== 'routine') return [instruction];
+    if (operation.kind !== 'routine')
+      return [...(beforeSelects.get(instruction) ?? []), instruction];
     if (isOneOf(instruction, 'fence', 'membar') && !has(instruction, 'proxy')) {
       return [fenceFor(instruction), instruction];
     }

@@ -1,9 +1,9 @@
-// The checker puts off some reads, and records others with few tests. Neither may change a finding.
+// The checker puts off some accesses, skips others and excuses a few. None of that may change a finding.
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { runChild } from '../support/child.js';
 
-const source = readFileSync(new URL('short-cuts.cu', import.meta.url), 'utf8');
+const source = readFileSync(new URL('corners.cu', import.meta.url), 'utf8');
 const kernels = Array.from(source.matchAll(/__global__ void (\w+)/g), ([, name]) => name);
 const KINDS = {
   race: ['race'],

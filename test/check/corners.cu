@@ -98,3 +98,60 @@ __global__ void overrunOfAWholeLine(int count, int* out) {
   __syncthreads();
   OUT = tile[T / 2];
 }
+
+// A write waits for its value
+
+__global__ void nothingInReadingBackVolatile(int count, int* out) {
+  __shared__ volatile int own[64];
+  own[T] = count;
+  OUT = own[T];
+}
+
+__global__ void nothingInReadingBackBytes(int count, int* out) {
+  __shared__ float own[64];
+  int bits;
+  own[T] = count;
+  memcpy(&bits, &own[T], sizeof bits);
+  OUT = bits;
+}
+
+// NVIDIA's compiler has every thread load a variable that only some of them read
+
+__global__ void nothingInGuardedReadOfUnwritten(int count, int* out) {
+  __shared__ int found, where;
+  if (T == 0) found = 0;
+  __syncthreads();
+  if (T == 100 * count) found = 1, where = T;
+  __syncthreads();
+  OUT = found ? where : -1;
+}
+
+__global__ void raceOfGuardedRead(int count, int* out) {
+  __shared__ int cell;
+  if (T == 0) cell = count;
+  __syncwarp();
+  OUT = T == 40 ? cell : 0;
+}
+
+// Order among some threads only
+
+__global__ void raceWithTheOtherHalfOfAWarp(int count, int* out) {
+  __shared__ int cell;
+  if (T == 0) cell = count;
+  __syncthreads();
+  if (T < 32) OUT = cell;
+  __syncwarp(T % 32 < 16 ? 0xffff : 0xffff0000);
+  if (T == 0) cell = 1;
+  __syncthreads();
+  OUT += cell;
+}
+
+__global__ void raceOfResetWithoutBarrier(int count, int* out) {
+  __shared__ int total;
+  if (T == 0) total = 0;
+  __syncthreads();
+  atomicAdd(&total, count);
+  if (T == 63) total = 0;
+  __syncthreads();
+  OUT = total;
+}
