@@ -154,7 +154,15 @@ void Hooks::beforeRead() {
   }
 }
 
-void Hooks::catchUp() {
+// Such a read is not the second half of a copy, unless that changes nothing.
+bool Hooks::readsUnfinishedWrite(const Access& read) const {
+  if (readsToWait_ == 0) return false;
+  const uintptr_t start = addressOf(read, firstOf(read.lanes));
+  return start < unfinishedWrite_.start + unfinishedWrite_.bytes &&
+         unfinishedWrite_.start < start + read.bytes;
+}
+
+inline void Hooks::catchUp() {
   if (readsToWait_ != 0) finishWrite();
   if (nextRead != reads_.begin()) takeReads();
 }
@@ -180,7 +188,7 @@ void Hooks::finishWrite() {
 void Hooks::onAccess(const Access* access) {
   if (access->lanes == 0 || access->bytes == 0) return;
   const Use use = useOf(access->kind);
-  if (isWrite(use)) {
+  if (isWrite(use) || readsUnfinishedWrite(*access)) {
     catchUp();
   } else {
     beforeRead();
@@ -211,7 +219,7 @@ void Hooks::beforeStrong(const Access& access, uintptr_t address, unsigned threa
 }
 
 // Each run of active lanes is one span.
-void Hooks::accessRuns(const Access& access) {
+inline void Hooks::accessRuns(const Access& access) {
   std::array<std::byte, size_t{kWarpSize} * kWidestElement> packed;
   for (uint64_t lanes = access.lanes; lanes != 0;) {
     const unsigned first = firstOf(lanes);
