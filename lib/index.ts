@@ -5,6 +5,7 @@ import { attachRequestedTools } from './tools/requests.js';
 attachRequestedTools();
 
 export { getBackends, getDevice, getDevices } from './device/devices.js';
+export { openShared } from './device/open-shared.js';
 export { registerModule } from './modules/module.js';
 export { alloc, from, release, to, tofrom } from './mapping/clause.js';
 export { type ErrorCode, OffloadError } from './base/errors.js';
@@ -35,6 +36,7 @@ export type {
   Queue,
   QueueEvent,
   Shape,
+  SharedArray,
   Tool,
   View,
 } from './types.js';

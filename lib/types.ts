@@ -97,6 +97,14 @@ export interface Device extends Commands<Promise<void>> {
     options?: AllocateOptions,
   ): DeviceArray<InstanceType<C>> & Disposable;
   /**
+   * `allocate` and `copy` in one: a new device array with the view's type and contents. The view's
+   * bytes are read at any time until it resolves. If it rejects, nothing stays allocated.
+   */
+  upload<T extends View>(
+    view: T,
+    options?: { name?: string },
+  ): Promise<DeviceArray<T> & Disposable>;
+  /**
    * Host memory that is page-locked for every device of this kind. It is mapped like any array, and
    * copies faster.
    */
@@ -114,7 +122,7 @@ export interface Device extends Commands<Promise<void>> {
   /**
    * Frees a whole allocation of any of the three kinds. The memory goes after its queued uses, but
    * a typed array is detached at once, so Node must have finished writing it to any socket or file.
-   * Garbage collection is the fallback.
+   * Garbage collection is the fallback. Shared memory goes with its last reference.
    */
   free(memory: DeviceArray | View): void;
   /** Page-locks existing memory. Pins are counted across threads. */
@@ -262,7 +270,10 @@ export interface MappingInfo {
   permanent: boolean;
 }
 
-/** Device memory, from `allocate` or `mapped`. A kernel takes it as it takes a typed array. */
+/**
+ * Device memory, from `allocate`, `upload`, `mapped` or {@link openShared}. A kernel takes it as it
+ * takes a typed array.
+ */
 export interface DeviceArray<T extends View = View> {
   /** Where it is. */
   readonly device: Device;
@@ -279,6 +290,31 @@ export interface DeviceArray<T extends View = View> {
   subarray(begin?: number, end?: number): DeviceArray<T>;
   /** A new host array, read after all work already queued on this memory. */
   read(): Promise<T>;
+  /**
+   * The same memory as another element type, which keeps its parent alive. `byteOffset` counts from
+   * this array's start, and `length` is in the new elements: by default, all that are left. A start
+   * that is misaligned for the type is refused.
+   */
+  view<C extends ArrayType>(
+    type: C,
+    byteOffset?: number,
+    length?: number,
+  ): DeviceArray<InstanceType<C>>;
+  /**
+   * One element, read as `read` does. A negative index counts from the end, and one out of range is
+   * refused.
+   */
+  at(index: number): Promise<number | bigint>;
+  /**
+   * A value for {@link openShared} in any thread. It holds no reference, so keep this array until it
+   * has been opened. An array from `mapped` is refused.
+   */
+  share(): SharedArray<T>;
+}
+
+/** A plain value that names a device array's memory, and survives `postMessage` and `workerData`. */
+export interface SharedArray<T extends View = View> {
+  readonly [brand]: T;
 }
 
 // Kernels ---------------------------------------------------------------------------------
@@ -411,6 +447,7 @@ export interface Operation {
     | 'update'
     | 'launch'
     | 'allocate'
+    | 'openShared'
     | 'free'
     | 'upload'
     | 'download'

@@ -1,4 +1,5 @@
-// Device memory that a user allocates and frees.
+// Device memory that a user allocates, shares and frees. Each array from allocate or openShared has
+// a record of its own, so freeing one leaves the others as they were.
 import { OffloadError } from '../base/errors.js';
 import { Contents, placeIn, sizeClassOfBlock, usersOf } from '../memory/block.js';
 import type { MemoryUser } from '../memory/driver-allocator.js';
@@ -9,20 +10,26 @@ import { AllocationField, Kind } from '../shared/record-layouts.js';
 import { isLive, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
 import { traced } from '../tools/operations.js';
-import { isObserved } from '../tools/tools.js';
+import { isObserved, noteExposed } from '../tools/tools.js';
 import type { Retry } from '../transactions/retry.js';
 import type { Transactions } from '../transactions/transactions.js';
-import { checkLive, type DeviceBuffer, type OwningDevice, type Span } from './device-array.js';
+import { isAssociated } from './associations.js';
+import {
+  type DeviceBuffer,
+  isUsable,
+  type OwningDevice,
+  type Span,
+  staleError,
+} from './device-array.js';
 import { collectGarbage } from './garbage.js';
 import type { Request } from './request.js';
+import { editedError, type SharedPart } from './shared-array.js';
+import { findShare, joinShare, leaveShare, type Memory, newKey, shareOf } from './shares.js';
 
 /** What freeing needs. It has no reference to the buffer, which could then never be collected. */
-interface AllocationInfo {
+interface AllocationInfo extends Memory {
   readonly record: number;
   readonly serial: number;
-  readonly address: number;
-  readonly bytes: number;
-  readonly name: string | undefined;
 }
 
 export class Allocations {
@@ -48,8 +55,7 @@ export class Allocations {
 
   /** `ring` is the queue most likely to use it first. */
   allocate({ arrayClass, bytes, zero, name }: Request, ring: number): Span {
-    const { device, state, pool, observer } = this.#transactions;
-    const { store } = state;
+    const { device, pool, observer } = this.#transactions;
     let [record, serial, block, address] = [0, 0, 0, 0];
     const take = (): Retry | undefined => {
       if (bytes !== 0) {
@@ -58,10 +64,8 @@ export class Allocations {
         pool.setContents(block, zero ? Contents.ToBeZeroed : Contents.Arbitrary);
         address = placeIn(block, bytes);
       }
-      record = store.records.create(Kind.Allocation, store.threadRecord);
+      record = this.#create(block, name);
       serial = serialOf(record);
-      words[record + AllocationField.Block] = block;
-      words[record + AllocationField.Name] = storeText(store.records, name);
       if (isObserved()) {
         const details = { deviceAddress: BigInt(address), memoryId: block || undefined };
         observer.noteAllocated(observer.note('allocate', details), !zero);
@@ -76,34 +80,132 @@ export class Allocations {
         void this.#transactions.run(undefined, 0, take, undefined);
       },
     );
-    const owner = this.#owner;
-    const buffer = { owner, record, serial, block, bytes, isMapping: false, name, isFreed: false };
-    const info = { record, serial, address, bytes, name };
-    this.#infos.set(buffer, info);
-    this.#watched.set(info, nativeMemory.watchObject(buffer));
-    this.#finalizers.register(buffer, info, info);
-    nativeMemory.adjustExternalMemory(bytes);
+    const buffer = this.#watch({ record, serial, block, address, bytes, name });
     return { buffer, arrayClass, address, bytes, isSubarray: false };
+  }
+
+  /** Lets any thread open the span, for as long as some reference to its memory is left. */
+  share({ buffer, arrayClass, address, bytes }: Span): SharedPart {
+    const { device, state } = this.#transactions;
+    const info = this.#infos.get(buffer);
+    if (info === undefined) {
+      throw new OffloadError(
+        'ERR_INVALID_ARGUMENT',
+        'The device copy of a mapping cannot be shared. Share an array from upload or allocate, ' +
+          'or map a SharedArrayBuffer and call mapped() in each thread.',
+      );
+    }
+    const loss = state.lossError();
+    if (loss) throw loss;
+    const key = newKey();
+    const id = state.ifRunning(() => {
+      if (buffer.isFreed || !isLive(info.record, info.serial)) return undefined;
+      return shareOf(state.store, info.record, info, key);
+    });
+    if (id === undefined) throw staleError(buffer);
+    noteExposed(info.block);
+    const byteOffset = address - info.address;
+    return { ...id, device: device.id, arrayClass, byteOffset, byteLength: bytes };
+  }
+
+  /** Takes a new reference to shared memory. It never starts the device, which would then have none. */
+  open(part: SharedPart): Span {
+    const { device, state, pool } = this.#transactions;
+    const { arrayClass, byteOffset, byteLength } = part;
+    const join = (): AllocationInfo | undefined => {
+      const memory = findShare(state.store, part);
+      if (memory === undefined) return undefined;
+      if (byteLength > memory.bytes - byteOffset) throw editedError();
+      const record = this.#create(memory.block, memory.name);
+      joinShare(state.store, record, part.record);
+      if (memory.block !== 0) pool.share(memory.block, false);
+      return { ...memory, record, serial: serialOf(record) };
+    };
+    return traced('openShared', device, undefined, (operation) => {
+      const loss = state.lossError();
+      if (loss) throw loss;
+      const info = state.ifRunning(join);
+      if (info === undefined) throw endedError(device.id);
+      const buffer = this.#watch(info);
+      const address = info.address + byteOffset;
+      if (operation) {
+        operation.name = info.name;
+        operation.bytes = byteLength;
+        operation.deviceAddress = BigInt(address);
+        operation.memoryId = info.block || undefined;
+      }
+      noteExposed(info.block);
+      return { buffer, arrayClass, address, bytes: byteLength, isSubarray: false };
+    });
   }
 
   /** Makes the array stale at once, and returns the function that frees its memory. */
   beginFree(span: Span): () => void {
     const { buffer } = span;
-    checkLive(span);
+    if (!isUsable(buffer)) {
+      this.#forgetStale(buffer);
+      throw staleError(buffer);
+    }
     if (buffer.isMapping) throw inUse('the device copy of a mapping. End that with exitData');
     if (span.isSubarray) {
       throw new OffloadError(
         'ERR_INVALID_ARGUMENT',
-        'A subarray cannot be freed. Free the whole array that it is part of.',
+        'A subarray or a view cannot be freed. Free the array that it was made from.',
       );
     }
-    if (this.#isAssociated(buffer)) throw inUse('associated with a view. Call disassociate first');
+    if (isAssociated(buffer)) throw inUse('associated with a view. Call disassociate first');
     buffer.isFreed = true;
     const info = this.#infos.get(buffer) as AllocationInfo;
     this.#stopWatching(info);
     return () => {
       this.#free(info);
     };
+  }
+
+  /**
+   * For a free that must wait behind deferred calls. They keep the memory, but openShared must not
+   * find it through this array any more.
+   */
+  withdraw({ buffer: { record, serial } }: Span): void {
+    const { state } = this.#transactions;
+    state.ifRunning(() => {
+      if (isLive(record, serial)) leaveShare(state.store, record);
+    });
+  }
+
+  /** Frees an array that its user never got. */
+  discard({ buffer }: Span): void {
+    const info = this.#infos.get(buffer) as AllocationInfo;
+    this.#stopWatching(info);
+    this.#free(info);
+  }
+
+  #create(block: number, name: string | undefined): number {
+    const { records, threadRecord } = this.#transactions.state.store;
+    const record = records.create(Kind.Allocation, threadRecord);
+    words[record + AllocationField.Block] = block;
+    words[record + AllocationField.Name] = storeText(records, name);
+    return record;
+  }
+
+  /** Makes the buffer whose collection frees the record. */
+  #watch(info: AllocationInfo): DeviceBuffer {
+    const { record, serial, block, bytes, name } = info;
+    const owner = this.#owner;
+    const buffer = { owner, record, serial, block, bytes, isMapping: false, name, isFreed: false };
+    this.#infos.set(buffer, info);
+    this.#watched.set(info, nativeMemory.watchObject(buffer));
+    this.#finalizers.register(buffer, info, info);
+    nativeMemory.adjustExternalMemory(bytes);
+    return buffer;
+  }
+
+  /** A shutdown has taken the memory, so V8 need not count it, nor a finalizer free it. */
+  #forgetStale(buffer: DeviceBuffer): void {
+    const info = this.#infos.get(buffer);
+    if (info === undefined || !this.#watched.has(info)) return;
+    this.#stopWatching(info);
+    nativeMemory.adjustExternalMemory(-info.bytes);
   }
 
   #stopWatching(info: AllocationInfo): void {
@@ -128,12 +230,7 @@ export class Allocations {
     return hasFreed;
   }
 
-  #isAssociated({ record, serial, block }: DeviceBuffer): boolean {
-    const isShared = (): boolean => isLive(record, serial) && block !== 0 && usersOf(block) > 1;
-    return this.#transactions.state.ifRunning(isShared) ?? false;
-  }
-
-  #free({ record, serial, address, bytes, name }: AllocationInfo): void {
+  #free({ record, serial, block, address, bytes, name }: AllocationInfo): void {
     const { device, state } = this.#transactions;
     nativeMemory.adjustExternalMemory(-bytes);
     traced(
@@ -143,7 +240,11 @@ export class Allocations {
       (operation) => {
         state.ifRunning(() => {
           if (!isLive(record, serial)) return;
-          if (operation) operation.memoryId = words[record + AllocationField.Block] || undefined;
+          if (operation && block !== 0) {
+            // A tool must not count memory as freed while another reference keeps it.
+            if (usersOf(block) > 1) operation.bytes = 0;
+            else operation.memoryId = block;
+          }
           this.#destroy(record);
         });
       },
@@ -151,7 +252,9 @@ export class Allocations {
   }
 
   #destroy(record: number): void {
-    const { records } = this.#transactions.state.store;
+    const { store } = this.#transactions.state;
+    const { records } = store;
+    leaveShare(store, record);
     const block = words[record + AllocationField.Block];
     if (block !== 0) this.#transactions.pool.release(block);
     destroyText(records, words[record + AllocationField.Name]);
@@ -159,7 +262,8 @@ export class Allocations {
   }
 
   #list(): MemoryUser[] {
-    const users: MemoryUser[] = [];
+    // A shared block has several records, and is listed once.
+    const users = new Map<number, MemoryUser>();
     this.#transactions.state.store.records.forEach((record, kind) => {
       const block = words[record + AllocationField.Block];
       if (kind !== Kind.Allocation || block === 0) return;
@@ -168,10 +272,18 @@ export class Allocations {
         const name = readText(words[record + AllocationField.Name]);
         return `${name === undefined ? 'an allocation' : `"${name}"`} (${bytes} bytes)`;
       };
-      users.push({ bytes, describe });
+      users.set(block, { bytes, describe });
     });
-    return users;
+    return [...users.values()];
   }
+}
+
+function endedError(device: string): OffloadError {
+  return new OffloadError(
+    'ERR_STALE_HANDLE',
+    `This shared array is stale: every thread has freed or dropped it, ${device} was shut down, or ` +
+      'it is from another process. Keep the array until the other threads have opened it.',
+  );
 }
 
 function inUse(what: string): OffloadError {

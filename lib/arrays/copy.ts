@@ -64,9 +64,12 @@ export function copy(
     if (source instanceof HostView) throw refuse('are both on the host. Use target.set(source)');
     return transfer(queue, source, accessOf(source), target, true);
   }
-  if (source instanceof HostView) return transfer(queue, target, accessOf(target), source, false);
+  if (source instanceof HostView) return copyFromHost(queue, target, source);
   return copyBetweenArrays(queue, defaultQueueOf, target, source);
 }
+
+export const copyFromHost = (queue: DeviceQueue, target: Span, source: HostView): Completion =>
+  transfer(queue, target, accessOf(target), source, false);
 
 /** Downloads into a new array, after all work already queued on the memory. */
 export async function read(queue: DeviceQueue, span: Span): Promise<View> {

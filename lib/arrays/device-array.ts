@@ -1,18 +1,22 @@
 // A handle to device memory: an allocation, the device copy of a mapping, or a part of either.
 import { describe, invalidArgument, OffloadError } from '../base/errors.js';
-import type { ArrayClass } from '../memory/element-types.js';
+import { wholeNumber } from '../base/options.js';
+import { MARK, UNSHARED } from '../base/posted.js';
+import { type ArrayClass, toArrayClass } from '../memory/element-types.js';
 import { isLive } from '../shared/records.js';
 import type { Transactions } from '../transactions/transactions.js';
 import type * as api from '../types.js';
+import { type SharedPart, toSharedArray } from './shared-array.js';
 
 /** The device that an array lives on. */
 export interface OwningDevice {
   readonly transactions: Transactions;
   read(span: Span): Promise<api.View>;
+  share(span: Span): SharedPart;
   expose(buffer: DeviceBuffer): void;
 }
 
-/** What an array and its subarrays share. An allocation is freed when this is collected. */
+/** What an array and its subarrays share. Its allocation is freed when this is collected. */
 export interface DeviceBuffer {
   readonly owner: OwningDevice;
   /** The record of its allocation or mapping. The buffer is stale once that record is destroyed. */
@@ -34,10 +38,11 @@ export interface Span {
   readonly arrayClass: ArrayClass;
   readonly address: number;
   readonly bytes: number;
+  /** Whether it came from `subarray` or `view`, and so cannot be freed. */
   readonly isSubarray: boolean;
 }
 
-function staleError({ isMapping, isFreed, name }: DeviceBuffer): OffloadError {
+export function staleError({ isMapping, isFreed, name }: DeviceBuffer): OffloadError {
   const subject = name === undefined ? 'This device array' : `The device array "${name}"`;
   let cause = 'its device was shut down. Allocate it again';
   if (isFreed) cause = 'it was already freed';
@@ -50,11 +55,14 @@ export function requireLive({ buffer }: Span): void {
   if (!isLive(buffer.record, buffer.serial)) throw staleError(buffer);
 }
 
+/** It takes the lock itself. */
+export function isUsable({ owner, isFreed, record, serial }: DeviceBuffer): boolean {
+  return !isFreed && (owner.transactions.state.ifRunning(() => isLive(record, serial)) ?? false);
+}
+
 /** Throws if the array is stale. It takes the lock itself. */
 export function checkLive({ buffer }: Span): void {
-  const { state } = buffer.owner.transactions;
-  const isUsable = !buffer.isFreed && state.ifRunning(() => isLive(buffer.record, buffer.serial));
-  if (!isUsable) throw staleError(buffer);
+  if (!isUsable(buffer)) throw staleError(buffer);
 }
 
 export function wrongDevice(what: string, span: Span, device: api.Device): OffloadError {
@@ -65,7 +73,46 @@ export function wrongDevice(what: string, span: Span, device: api.Device): Offlo
   );
 }
 
+function partOf(whole: Span, arrayClass: ArrayClass, byteOffset: number, bytes: number): Span {
+  const { buffer, address } = whole;
+  return { buffer, arrayClass, address: address + byteOffset, bytes, isSubarray: true };
+}
+
+/** Checks the arguments of `view`. */
+function viewOf(whole: Span, type: unknown, byteOffset: unknown, length: unknown): Span {
+  const arrayClass = toArrayClass(type);
+  const { name, size } = arrayClass.type;
+  const refuse = (problem: string): OffloadError =>
+    new OffloadError('ERR_INVALID_ARGUMENT', `A view as ${name} ${problem}.`);
+  const offset = wholeNumber('The byte offset of a view', byteOffset);
+  const rest = whole.bytes - offset;
+  if (rest < 0) {
+    throw refuse(`cannot start at byte ${offset} of ${whole.bytes}. Give a smaller offset`);
+  }
+  // The address counts, since a subarray may itself start anywhere.
+  const excess = (whole.address + offset) % size;
+  if (excess !== 0) {
+    throw refuse(
+      `must be aligned to ${size} bytes, and byte ${offset} of this array is not. ` +
+        `The next that is, is byte ${offset + size - excess}`,
+    );
+  }
+  const bytes = length === undefined ? rest : wholeNumber('The length of a view', length) * size;
+  if (bytes % size !== 0) {
+    throw refuse(`cannot cover ${rest} bytes with elements of ${size}. Give a length`);
+  }
+  if (bytes > rest) {
+    throw refuse(
+      `has room for ${Math.floor(rest / size)} elements from byte ${offset}, ` +
+        `but got a length of ${bytes / size}`,
+    );
+  }
+  return partOf(whole, arrayClass, offset, bytes);
+}
+
 export class DeviceArray<T extends api.View = api.View> implements api.DeviceArray<T> {
+  /** This is all that postMessage copies, and lets an error say what the copy was. */
+  readonly [MARK] = UNSHARED;
   readonly #span: Span;
 
   constructor(span: Span) {
@@ -107,7 +154,7 @@ export class DeviceArray<T extends api.View = api.View> implements api.DeviceArr
   }
 
   subarray(begin = 0, end: number = this.length): DeviceArray<T> {
-    const { buffer, arrayClass, address } = this.#span;
+    const { arrayClass } = this.#span;
     const areWhole = Number.isInteger(begin) && Number.isInteger(end);
     if (!areWhole || begin < 0 || begin > end || end > this.length) {
       throw new OffloadError(
@@ -118,18 +165,41 @@ export class DeviceArray<T extends api.View = api.View> implements api.DeviceArr
     }
     checkLive(this.#span);
     const { size } = arrayClass.type;
-    const bytes = (end - begin) * size;
-    return new DeviceArray({
-      buffer,
-      arrayClass,
-      address: address + begin * size,
-      bytes,
-      isSubarray: true,
-    });
+    return new DeviceArray(partOf(this.#span, arrayClass, begin * size, (end - begin) * size));
+  }
+
+  view<C extends api.ArrayType>(
+    type: C,
+    byteOffset = 0,
+    length?: number,
+  ): DeviceArray<InstanceType<C>> {
+    const span = viewOf(this.#span, type, byteOffset, length);
+    checkLive(span);
+    return new DeviceArray(span);
   }
 
   read(): Promise<T> {
     return this.#span.buffer.owner.read(this.#span) as Promise<T>;
+  }
+
+  async at(index: number): Promise<number | bigint> {
+    const { length } = this;
+    if (!Number.isInteger(index) || index < -length || index >= length) {
+      const range =
+        length === 0 ? 'inside the array, which is empty' : `from -${length} to ${length - 1}`;
+      throw invalidArgument('The index of at', `a whole number ${range}`, index);
+    }
+    const { buffer, arrayClass } = this.#span;
+    const { name, size } = arrayClass.type;
+    // A DataView has no indices, so its bytes stand for its elements.
+    const indexed = name === 'DataView' ? toArrayClass(Uint8Array) : arrayClass;
+    const element = partOf(this.#span, indexed, (index < 0 ? index + length : index) * size, size);
+    const values = (await buffer.owner.read(element)) as Uint8Array | BigInt64Array;
+    return values[0];
+  }
+
+  share(): api.SharedArray<T> {
+    return toSharedArray(this.#span.buffer.owner.share(this.#span)) as api.SharedArray<T>;
   }
 
   [Symbol.for('nodejs.util.inspect.custom')](): string {

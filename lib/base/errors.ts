@@ -1,3 +1,5 @@
+import { describePosted } from './posted.js';
+
 /**
  * What went wrong. The manual's page on errors gives the cause and the fix of each. Later
  * releases may add others.
@@ -59,7 +61,7 @@ export function invalidArgument(what: string, expected: string, got: unknown): O
   );
 }
 
-/** A short description of a value, for a message. */
+/** A short description of a value, to end a message. For a posted device array, it adds the fix. */
 export function describe(value: unknown): string {
   switch (typeof value) {
     case 'string':
@@ -71,7 +73,7 @@ export function describe(value: unknown): string {
     case 'object': {
       if (value === null) return 'null';
       const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
-      return `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
+      return describePosted(value) ?? `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
     }
     default:
       return String(value);

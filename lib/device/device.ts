@@ -1,9 +1,10 @@
 // A device, and the calls that resolve when their commands are done.
+import { AllocatedArray } from '../arrays/allocated-array.js';
 import { DeviceArray } from '../arrays/device-array.js';
 import { fill } from '../arrays/fill.js';
 import { allocateHostArray, isPinned, pin, unpin } from '../arrays/host-arrays.js';
 import { parseRequest } from '../arrays/request.js';
-import { hasCode, type OffloadError } from '../base/errors.js';
+import type { OffloadError } from '../base/errors.js';
 import type { Task } from '../base/task.js';
 import { launch } from '../launch/launch.js';
 import { ENTER, EXIT, UPDATE, type CallKind } from '../mapping/call-kinds.js';
@@ -22,6 +23,7 @@ import { shutDown, stats, trim } from './lifecycle.js';
 import { launchWhenLoaded, load } from './loading.js';
 import { CreatedQueue, Queue } from './queue.js';
 import { rejection, Runtime } from './runtime.js';
+import { upload } from './upload.js';
 
 type Allocated<C extends api.ArrayType> = api.DeviceArray<InstanceType<C>> & Disposable;
 
@@ -137,6 +139,10 @@ export class Device implements api.Device {
     return new AllocatedArray(span);
   }
 
+  upload<T extends api.View>(view: T, options?: unknown): Promise<api.DeviceArray<T> & Disposable> {
+    return upload(this.#runtime, view, options);
+  }
+
   allocatePinned<C extends api.ArrayType>(
     type: C,
     length: number,
@@ -197,15 +203,5 @@ export class Device implements api.Device {
   #dataCall(kind: CallKind, clauses: readonly unknown[]): Promise<void> {
     const runtime = this.#runtime;
     return runtime.inTurn(() => dataCall(runtime, runtime.awaited, kind, clauses));
-  }
-}
-
-class AllocatedArray<T extends api.View> extends DeviceArray<T> implements Disposable {
-  [Symbol.dispose](): void {
-    try {
-      this.device.free(this);
-    } catch (error) {
-      if (!hasCode(error, 'ERR_STALE_HANDLE')) throw error;
-    }
   }
 }

@@ -10,8 +10,10 @@ export function free(runtime: Runtime, memory: unknown): void {
   if (DeviceArray.spanOf(memory)) {
     const span = DeviceArray.spanOn(runtime.device, 'What is freed', memory);
     const finish = runtime.allocations.beginFree(span);
-    if (runtime.deferredCalls > 0) void runtime.inTurn(finish);
-    else finish();
+    if (runtime.deferredCalls > 0) {
+      runtime.allocations.withdraw(span);
+      void runtime.inTurn(finish);
+    } else finish();
     return;
   }
   const host = findHostView(memory);

@@ -3,6 +3,7 @@ import { Allocations } from '../arrays/allocations.js';
 import { read } from '../arrays/copy.js';
 import type { DeviceBuffer, OwningDevice, Span } from '../arrays/device-array.js';
 import { expose } from '../arrays/expose.js';
+import type { SharedPart } from '../arrays/shared-array.js';
 import { resultOf, Task } from '../base/task.js';
 import { DeviceState } from '../commands/device-state.js';
 import { Waiting } from '../commands/outcomes.js';
@@ -97,6 +98,10 @@ export class Runtime implements OwningDevice, LaunchContext, Backlogged, DeviceQ
 
   read(span: Span): Promise<View> {
     return this.inTurn(() => read({ encoder: this.encoder, submission: this.awaited }, span));
+  }
+
+  share(span: Span): SharedPart {
+    return this.allocations.share(span);
   }
 
   expose(buffer: DeviceBuffer): void {

@@ -1,4 +1,5 @@
 // Mappings that ignore counts: associations, and the globals of modules.
+import { noteAssociation } from '../arrays/associations.js';
 import { checkLive, DeviceArray, requireLive, type Span } from '../arrays/device-array.js';
 import { OffloadError } from '../base/errors.js';
 import { NO_BYTES } from '../commands/writer.js';
@@ -86,6 +87,7 @@ export class PermanentMappings {
       // The device array must not be collected while the view is associated with it.
       const anchor = { buffer: host.buffer, deviceBuffer: buffer };
       this.#table.holders.add(mapping, Count.Permanent, anchor);
+      noteAssociation(buffer, mapping);
       return undefined;
     };
     traced('associate', transactions.device, detailsOf(host, span), () => {

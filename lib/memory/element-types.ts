@@ -56,7 +56,7 @@ export function areCompatible(a: ElementType, b: ElementType): boolean {
 /** Makes host arrays of one class. */
 export interface ArrayClass {
   readonly type: ElementType;
-  wrap(buffer: ArrayBuffer): View;
+  readonly wrap: (buffer: ArrayBuffer) => View;
 }
 
 const wrapInBuffer = (buffer: ArrayBuffer): View => Buffer.from(buffer);
@@ -84,6 +84,18 @@ export function arrayClassOf(view: View): ArrayClass {
   if (Buffer.isBuffer(view)) return { type, wrap: wrapInBuffer };
   const Class = builtInClassOf(view, type.name);
   return { type, wrap: (buffer) => new Class(buffer) };
+}
+
+/** The name by which another thread finds the class. A subclass goes by its built-in class's. */
+export const classNameOf = ({ type, wrap }: ArrayClass): string =>
+  wrap === wrapInBuffer ? 'Buffer' : type.name;
+
+/** Returns undefined if this Node has no such class. */
+export function arrayClassNamed(name: string): ArrayClass | undefined {
+  if (name === 'Buffer') return toArrayClass(Buffer);
+  const type = ELEMENT_TYPES.get(name);
+  const Class = type && (globalThis as unknown as Partial<Record<string, ArrayType>>)[name];
+  return Class && { type, wrap: (buffer) => new Class(buffer) };
 }
 
 /** Finds the class in the view's own realm. Jest treats arrays of two realms as unequal. */

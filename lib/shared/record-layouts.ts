@@ -34,6 +34,7 @@ export const enum Kind {
   /** A registration that is outside the tree, so that no later one shares it. */
   UnlistedRegistration,
   GlobalBinding,
+  Share,
 }
 
 /** A thread that has used a store. */
@@ -144,11 +145,28 @@ export const enum BlockField {
   Words,
 }
 
-/** Device memory from `device.allocate`. */
+/** One thread's reference to device memory, from `allocate` or `openShared`. It is a user of the block. */
 export const enum AllocationField {
   Block,
   Name,
+  /** It is zero unless the memory is shared. */
+  Share,
   Words,
+}
+
+/** Memory that `openShared` can find. No thread owns it. */
+export const enum ShareField {
+  Address,
+  AddressHigh,
+  Bytes,
+  BytesHigh,
+  Block,
+  Name,
+  /** How many allocations have this share. */
+  References,
+  /** 128 random bits. */
+  Key,
+  Words = Key + 4,
 }
 
 type Fits<Words extends 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12 | 13> = Words;
@@ -167,8 +185,11 @@ export type Checks = [
   Fits<UseField.Words>,
   Fits<BlockField.Words>,
   Fits<AllocationField.Words>,
+  Fits<ShareField.Words>,
   Aligned<RangeField.Start, RangeField.StartHigh>,
   Aligned<RangeField.End, RangeField.EndHigh>,
   Aligned<MappingField.DeviceAddress, MappingField.DeviceAddressHigh>,
   Aligned<BlockField.Address, BlockField.AddressHigh>,
+  Aligned<ShareField.Address, ShareField.AddressHigh>,
+  Aligned<ShareField.Bytes, ShareField.BytesHigh>,
 ];

@@ -73,6 +73,15 @@ export class Records {
     this.#mayReuseUncommitted = false;
   }
 
+  /** Whether one of these records starts at `index`. Other words of the heap can look like a record. */
+  has(index: number): boolean {
+    for (let chunk = words[this.#header + Header.FirstChunk]; chunk !== 0; chunk = words[chunk]) {
+      const offset = index - chunk;
+      if (offset > 0 && offset < CHUNK_WORDS) return offset % RECORD_WORDS === 0;
+    }
+    return false;
+  }
+
   /** Visits every record, so it is for rare events. `visit` may destroy any of them. */
   forEach(visit: (record: number, kind: Kind) => void): void {
     for (let chunk = words[this.#header + Header.FirstChunk]; chunk !== 0; chunk = words[chunk]) {

@@ -29,7 +29,7 @@ export interface Hooks {
   checkedKernelDone?(operation: Operation): void;
   /** The program may have learned, without yielding, that queued work is done. */
   waited?(): void;
-  /** The program has the address of this memory, so any kernel may use it. */
+  /** The program has this memory's address, or has shared it, so any kernel may use it. */
   exposed?(memoryId: number): void;
 }
 

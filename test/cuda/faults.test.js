@@ -7,12 +7,20 @@ import { gpus } from './gpus.js';
 
 const file = fileURLToPath(new URL('kernels.cu', import.meta.url));
 
-async function fault({ getDevice, registerModule, to, data: { id, file, name, args } }) {
+async function fault({
+  getDevice,
+  openShared,
+  registerModule,
+  to,
+  data: { id, file, name, args },
+}) {
   const gpu = getDevice(id);
   const module = registerModule({ file });
   const codeOf = (promise) => promise.catch((error) => error).then((error) => error?.code);
   const pinned = gpu.allocatePinned(Int32Array, 4).fill(7);
   const array = gpu.allocate(Int32Array, 4);
+  const shared = array.share();
+  const opened = openShared(shared);
   await gpu.load(module);
   await gpu.enterData(to(pinned));
 
@@ -20,9 +28,17 @@ async function fault({ getDevice, registerModule, to, data: { id, file, name, ar
   // The fault may be known by the time of this call, or not.
   const behind = codeOf(gpu.copy(new Int32Array(4), array));
   const { code, message } = await faulting.catch((error) => error);
-  const later = await codeOf(gpu.fill(array, 1));
+  const calls = [
+    () => gpu.fill(array, 1),
+    () => gpu.upload(pinned),
+    () => array.at(0),
+    async () => array.share(),
+    async () => openShared(shared),
+  ];
+  const later = [...new Set(await Promise.all(calls.map((call) => codeOf(call()))))];
   const result = { code, message, behind: await behind, later, lost: gpu.lost !== undefined };
   gpu.free(array);
+  gpu.free(opened);
   module.unregister();
   await gpu.shutdown();
   return { ...result, pinned: pinned[0] };
@@ -58,7 +74,7 @@ describe.each(gpus)('$id', (gpu) => {
       code: 'ERR_KERNEL_FAULT',
       message: expect.stringContaining(error),
       behind: expect.stringMatching(/^ERR_(KERNEL_FAULT|DEVICE_LOST)$/),
-      later: 'ERR_DEVICE_LOST',
+      later: ['ERR_DEVICE_LOST'],
       lost: true,
       pinned: 7,
     });

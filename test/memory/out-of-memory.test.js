@@ -1,6 +1,14 @@
 import { runInNewContext } from 'node:vm';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
-import { attachTool, getDevice, registerModule, release, to, tofrom } from 'gpu-offload';
+import {
+  attachTool,
+  getDevice,
+  openShared,
+  registerModule,
+  release,
+  to,
+  tofrom,
+} from 'gpu-offload';
 import { limitMemory } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, onRealGpus } from '../support/devices.js';
 import { expectError } from '../support/expectations.js';
@@ -37,6 +45,18 @@ describeEachDevice('out of memory', (device) => {
       /asked for 2097152 bytes, with 1048576 of \d+ free.*"weights" \(4194304.*"scratch".*"bias"/;
     await expectError(() => device.allocate(Uint8Array, 2 * MIB), 'ERR_OUT_OF_MEMORY', message);
     device.free(scratch);
+  });
+
+  capped('lists a shared array once, and collects the references that were dropped', async () => {
+    const held = { table: await device.upload(array(5), { name: 'table' }) };
+    const shared = held.table.share();
+    held.opened = [openShared(shared), openShared(shared)];
+    device.free(held.table);
+    const once = /The largest: "table" \(5242880 bytes\)\.$/;
+    await expectError(() => device.upload(array(4)), 'ERR_OUT_OF_MEMORY', once);
+    delete held.opened;
+    device.free(await device.upload(array(4)));
+    await expectError(() => openShared(shared), 'ERR_STALE_HANDLE');
   });
 
   capped('in the third clause leaves the table, the counts and the host as they were', async () => {

@@ -7,7 +7,7 @@ import { scratchFolder } from '../support/scratch.js';
 
 const NAMES = [
   ...['getDevices', 'getDevice', 'getBackends', 'registerModule', 'attachTool', 'OffloadError'],
-  ...['to', 'from', 'tofrom', 'alloc', 'release'],
+  ...['to', 'from', 'tofrom', 'alloc', 'release', 'openShared'],
 ];
 
 /** Prints the functions that `offload` has, and an array that went to a device and back. */

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
-import { from, getDevice, release, to } from 'gpu-offload';
+import { from, getDevice, openShared, release, to } from 'gpu-offload';
 import { startProfile } from 'gpu-offload/profile';
 import { createGate } from '../support/gates.js';
 import { ONE_THREAD, registerKernels } from '../support/kernels.js';
@@ -70,6 +70,27 @@ test('a download that only an upload reads, before the next one', async () => {
   queue.exitData(from(x));
   await queue.wait();
   device.free(edge);
+  expectNoWaste();
+});
+
+test('uploads to shared arrays by a worker that ends before another thread reads them', async () => {
+  const ours = device.allocate(Int32Array, N);
+  const program = `
+    const { parentPort, workerData } = require('node:worker_threads');
+    import('gpu-offload').then(async ({ getDevice, openShared }) => {
+      const device = getDevice('cpu');
+      await device.copy(openShared(workerData), new Int32Array(${N}).fill(1));
+      globalThis.kept = await device.upload(new Int32Array(${N}).fill(2));
+      parentPort.once('message', () => {}).postMessage(kept.share());
+    });`;
+  const worker = new Worker(program, { eval: true, workerData: ours.share() });
+  const theirs = openShared((await once(worker, 'message'))[0]);
+  worker.postMessage('end');
+  await once(worker, 'exit');
+  for (const array of [ours, theirs]) {
+    await device.launch(assign, N, N, array, from(ints()));
+    device.free(array);
+  }
   expectNoWaste();
 });
 

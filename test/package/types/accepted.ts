@@ -9,6 +9,7 @@ import {
   getDevice,
   getDevices,
   OffloadError,
+  openShared,
   registerModule,
   release,
   to,
@@ -99,6 +100,13 @@ const allocation: T.AllocateOptions = { zero: false, name: 'a' };
 export const arrayTypes: T.ArrayType[] = [Uint8Array, Float64Array, BigInt64Array];
 using array = device.allocate(Float32Array, 8, allocation);
 is<Promise<Floats>>()(array.subarray(1, 2).subarray().read());
+is<Promise<Int32Array<ArrayBuffer>>>()(array.view(Int32Array, 4, 1).view(Int32Array).read());
+is<Promise<number | bigint>>()(array.at(-1));
+is<T.SharedArray<Floats>>()(array.share());
+using opened = openShared(array.share());
+is<Promise<Floats>>()(opened.read());
+using uploaded = await device.upload(x, { name: 'x' });
+is<Promise<Floats>>()(uploaded.read());
 is<T.Device>()(array.device);
 is<bigint>()(array.address);
 is<number>()(array.length + array.byteLength);

@@ -4,6 +4,7 @@ import {
   attachTool,
   from,
   getDevice,
+  openShared,
   registerModule,
   release,
   to,
@@ -83,6 +84,12 @@ registerModule({ source: '', flags: ['-O2'] });
 device.allocate(Array, 8);
 // @ts-expect-error fill works on device memory
 device.fill(x, 0);
+// @ts-expect-error only what share() gave can be opened
+openShared(doubles);
+// @ts-expect-error a shared array must be opened first
+device.fill(doubles.share(), 0);
+// @ts-expect-error an upload overwrites all of its memory
+device.upload(x, { zero: false });
 // @ts-expect-error the host cannot index device memory
 console.log(doubles[0]);
 // @ts-expect-error end gets what begin returned
