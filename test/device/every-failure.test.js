@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { from, OffloadError, registerModule, to, tofrom } from 'gpu-offload';
+import { from, OffloadError, openShared, registerModule, to, tofrom } from 'gpu-offload';
 import { addon } from '../support/internals.js';
 import { fail, live, reset } from '../drivers/cuda-stand-in.js';
 import {
@@ -58,14 +58,21 @@ async function program(device) {
     await device.update(to(linked));
     await device.copy(here.subarray(1), here.subarray(0, 1));
     await device.copy(there, here);
-    return [pinned[0], managed[0], x[0], large.at(-1), ...(await there.read())];
+
+    const uploaded = await device.upload(Int32Array.of(2, 3), { name: 'shared' });
+    undo.push(() => uploaded[Symbol.dispose]());
+    const opened = own(openShared(uploaded.subarray(1).share()));
+    device.free(uploaded);
+    await device.launch(advance, ONE_THREAD, opened);
+    const last = await opened.view(Uint8Array).at(0);
+    return [pinned[0], managed[0], x[0], large.at(-1), ...(await there.read()), last];
   } finally {
     for (const step of undo.reverse()) await step();
     await device.trim();
   }
 }
 
-const RESULT = [1, 1, 1, 0.5, 7, 7];
+const RESULT = [1, 1, 1, 0.5, 7, 7, 4];
 
 /** `failNth` arranges a failure, and returns a function that says whether it came about. */
 async function failEach(device, failNth, checkDriver) {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { release, to } from 'gpu-offload';
+import { openShared, release, to } from 'gpu-offload';
 import { live, park } from '../drivers/cuda-stand-in.js';
 import {
   describeEachDevice,
@@ -12,7 +12,7 @@ import {
 import { isQuiet, quiesce, until } from '../support/gates.js';
 import { registerKernels, sharedInts } from '../support/kernels.js';
 import { recordCounts } from '../support/leaks.js';
-import { CALLS, PEER_CALLS } from './death/calls.js';
+import { CALLS, PEER_CALLS, SHARED_CALLS } from './death/calls.js';
 
 const { add } = registerKernels();
 const IDLE = { mappings: 0, liveBytes: 0, pooledBytes: 0, pinnedBytes: 0, loadedModules: 1 };
@@ -72,6 +72,30 @@ describeEachDevice('a thread that dies', (device) => {
         if (device.kind === 'cuda' && !onRealGpus) {
           expect(live()).toMatchObject({ device: 0, managed: 0, registered: 0, module: 1 });
         }
+      }
+      expect(writes).toBeGreaterThan(stride);
+    },
+  );
+
+  test.each(Object.keys(SHARED_CALLS))(
+    "at any write in %s leaves a shared array to the survivor's last free",
+    { timeout: 300_000 },
+    async (name) => {
+      let writes = 0;
+      for (let died = true; died; writes += stride) {
+        const array = await device.upload(Int32Array.of(7));
+        const shared = array.share();
+        worker.postMessage({ name, writes, shared });
+        [died] = await once(worker, 'message');
+
+        const opened = openShared(shared);
+        device.free(array);
+        const left = [device.stats().liveBytes, await opened.at(0)];
+        expect(left, `after ${writes} writes`).toEqual([256, 7]);
+        device.free(opened);
+        expect(() => openShared(shared), `after ${writes} writes`).toThrow(/stale/);
+        expect(await recordCounts(device), `after ${writes} writes`).toEqual(baseline);
+        expect(device.stats(), `after ${writes} writes`).toMatchObject(IDLE);
       }
       expect(writes).toBeGreaterThan(stride);
     },

@@ -44,6 +44,18 @@ export const CALLS = {
     return () => warmPool(context);
   },
 
+  upload(context) {
+    warmPool(context);
+    return () => context.device.upload(Int32Array.of(1));
+  },
+
+  'share, and free the last reference'({ device, openShared, predecessor }) {
+    let opened;
+    predecessor((other) => (opened = openShared(other.device.allocate(Int32Array, 1).share())));
+    const own = device.allocate(Int32Array, 1, { name: 'own' });
+    return () => (own.share(), device.free(opened));
+  },
+
   'fill, copy and record'({ device, x }) {
     const array = device.allocate(Int32Array, 4);
     return () => {
@@ -94,6 +106,20 @@ export const CALLS = {
       mortal.dieAfter(12);
       device.allocate(Int32Array, 0);
     });
+    return () => device.stats();
+  },
+};
+
+/** The survivor has shared an array that holds 7, as `shared`. */
+export const SHARED_CALLS = {
+  'openShared and free':
+    ({ device, openShared, shared }) =>
+    () =>
+      device.free(openShared(shared)),
+
+  "releasing a dead thread's reference"({ device, predecessor, shared }) {
+    device.stats();
+    predecessor(({ openShared }) => openShared(shared));
     return () => device.stats();
   },
 };

@@ -1,6 +1,6 @@
 // Makes one call die after so many writes, and answers whether it did.
 import { parentPort, workerData } from 'node:worker_threads';
-import { CALLS, PEER_CALLS } from './calls.js';
+import { CALLS, PEER_CALLS, SHARED_CALLS } from './calls.js';
 import { DEATH, Mortal } from './mortal.js';
 
 // The dead still get callbacks here, and fail in them.
@@ -27,9 +27,10 @@ function predecessor(life) {
   mortal.die();
 }
 
-parentPort.on('message', async ({ name, writes }) => {
+parentPort.on('message', async ({ name, writes, shared }) => {
   const mortal = new Mortal();
-  const call = await (CALLS[name] ?? PEER_CALLS[name])(contextOf(mortal));
+  const prepare = CALLS[name] ?? SHARED_CALLS[name] ?? PEER_CALLS[name];
+  const call = await prepare({ ...contextOf(mortal), shared });
   mortal.dieAfter(writes);
   await Promise.race([mortal.death, (async () => call())().catch(ignoreDeath)]);
   const { isDead } = mortal;

@@ -1,5 +1,5 @@
 // What the mapping rules say, one step after another, with no threads and no queues.
-import { BUFFERS, ELEMENTS, initialValue } from './program.js';
+import { ARRAYS, BUFFERS, ELEMENTS, initialValue, sharerOf } from './program.js';
 
 /** Not an Error, whose stack would be most of the model's cost. */
 class Refusal {
@@ -28,6 +28,12 @@ export class Model {
   pins = [];
   /** Each thread's open regions. */
   regions = [[], [], [], []];
+  /** Each shared array, with how many references each thread has. */
+  arrays = Array.from({ length: ARRAYS }, (_, array) => ({
+    data: Array.from({ length: ELEMENTS }, (_, index) => initialValue(BUFFERS + array, index)),
+    references: this.regions.map((_, thread) => Number(thread === sharerOf(array))),
+    hasEnded: false,
+  }));
 
   /** Returns the step's error code, or 'ok'. */
   apply(step) {
@@ -93,10 +99,29 @@ export class Model {
     if (--found.count === 0) this.pins.splice(this.pins.indexOf(found), 1);
   }
 
+  open({ thread, array }) {
+    this.#live(array).references[thread]++;
+  }
+
+  /** This and addToShared do nothing in a thread that has no reference. */
+  free({ thread, array }) {
+    const { references } = this.arrays[array];
+    if (references[thread] === 0) return;
+    references[thread]--;
+    this.arrays[array].hasEnded ||= references.every((count) => count === 0);
+  }
+
+  addToShared({ thread, array, begin, end, value }) {
+    if (this.arrays[array].references[thread] === 0) return;
+    const { data } = this.#live(array);
+    for (let i = begin; i < end; i++) data[i] += value;
+  }
+
   wait() {}
 
   shutdown() {
     this.mappings = [];
+    for (const array of this.arrays) array.hasEnded = true;
   }
 
   /** In the form of `observe` in run.js. */
@@ -107,8 +132,14 @@ export class Model {
         ...mapping,
         data: [...data.subarray(mapping.begin, mapping.end)],
       })),
+      arrays: this.arrays.map(({ data, hasEnded }) => (hasEnded ? 'ERR_STALE_HANDLE' : data)),
       pinnedBytes: this.pins.reduce((sum, { begin, end }) => sum + 4 * (end - begin), 0),
     };
+  }
+
+  #live(array) {
+    if (this.arrays[array].hasEnded) throw new Refusal('ERR_STALE_HANDLE');
+    return this.arrays[array];
   }
 
   /** Refuses a bad call, and returns the clauses of each mapping. Absent ones are under undefined. */

@@ -3,6 +3,10 @@
 export const BUFFERS = 3;
 export const ELEMENTS = 12;
 export const QUEUES = 3;
+/** Shared device arrays, of ELEMENTS each. */
+export const ARRAYS = 8;
+/** The thread that allocates and shares an array before the program. Every program has these two. */
+export const sharerOf = (array) => array % 2;
 
 export function randomFrom(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1) || 1;
@@ -31,6 +35,9 @@ const WEIGHTS = {
   end: 10,
   pin: 3,
   unpin: 4,
+  open: 8,
+  free: 7,
+  addToShared: 12,
   wait: 2,
   shutdown: 1,
 };
@@ -64,6 +71,11 @@ function randomStep(random, thread) {
   if (action === 'shutdown' && random(4) !== 0) action = 'update';
   const queue = random(QUEUES);
   if (action === 'pin' || action === 'unpin') return { thread, action, ...randomRange(random) };
+  if (action === 'open' || action === 'free') return { thread, action, array: random(ARRAYS) };
+  if (action === 'addToShared') {
+    const { begin, end } = randomRange(random);
+    return { thread, action, queue, array: random(ARRAYS), begin, end, value: 1 + random(99) };
+  }
   if (!(action in CLAUSE_TYPES)) return { thread, action, queue };
   const clauses = [];
   for (let left = action === 'launch' ? 2 : 1 + random(3); left > 0; left--)

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { release } from 'gpu-offload';
+import { openShared, release } from 'gpu-offload';
 import { gc } from '../../support/gc.js';
 import { addon } from '../../support/internals.js';
 import { sharedInts } from '../../support/kernels.js';
@@ -13,6 +13,19 @@ const THREADS = 4;
 const SHRINK_MS = 15_000;
 /** V8 would otherwise grow it over millions of steps, and hide a leak behind that. */
 const resourceLimits = { maxYoungGenerationSizeMb: 12 };
+
+/** The elements of a shared array, or the code of the refusal to open it. */
+async function contentsOf(shared) {
+  let array;
+  try {
+    array = openShared(shared);
+    return [...(await array.read())];
+  } catch (error) {
+    return error.code;
+  } finally {
+    array?.[Symbol.dispose]();
+  }
+}
 
 export class ModelRunner {
   #device;
@@ -68,7 +81,8 @@ export class ModelRunner {
     const model = new Model();
     this.#counters.fill(0);
     this.#buffers.forEach((buffer, index) => buffer.set(model.host[index]));
-    const results = await this.#ask(parts.length, messageFor);
+    const shares = Object.assign([], ...(await this.#ask(THREADS, () => ({ sharesOwn: true }))));
+    const results = await this.#ask(parts.length, (thread) => ({ ...messageFor(thread), shares }));
     const issued = parts
       .flatMap((steps, thread) =>
         steps.map((step, i) => ({
@@ -80,12 +94,14 @@ export class ModelRunner {
       .sort((a, b) => a.ticket - b.ticket);
 
     let difference;
-    for (const [index, { step, outcome }] of issued.entries()) {
-      const expected = model.apply(step);
+    for (const [index, { step, ticket, outcome }] of issued.entries()) {
+      // These took no lock, and so come first. There they would act on the arrays as they start.
+      const didNothing = ticket === 0 && ['shutdown', 'free', 'addToShared'].includes(step.action);
+      const expected = didNothing ? 'ok' : model.apply(step);
       if (!expected.split(' or ').includes(outcome))
         difference ??= `step ${index} gave ${outcome}, not ${expected}`;
     }
-    const state = await this.#observe();
+    const state = await this.#observe(shares);
     if (!isDeepStrictEqual(state, model.state)) {
       difference ??= `ended as\n${JSON.stringify(state)}\nand not as\n${JSON.stringify(model.state)}`;
     }
@@ -93,7 +109,7 @@ export class ModelRunner {
     return { steps: issued.map(({ step }) => step), difference: difference ?? leak };
   }
 
-  async #observe() {
+  async #observe(shares) {
     const bases = this.#buffers.map((buffer) => addon.addressOf(buffer));
     const mappings = [];
     for (const { hostAddress, byteLength, dynamicCount, holdCount } of this.#device.mappings()) {
@@ -114,6 +130,7 @@ export class ModelRunner {
     return {
       host: this.#buffers.map((buffer) => [...buffer]),
       mappings: mappings.sort((a, b) => a.buffer - b.buffer || a.begin - b.begin),
+      arrays: await Promise.all(shares.map(contentsOf)),
       pinnedBytes: this.#device.stats().pinnedBytes,
     };
   }
@@ -121,7 +138,7 @@ export class ModelRunner {
   /** Releases everything the way that a user would, and describes any leak. */
   async #cleanUp() {
     const device = this.#device;
-    await this.#ask(THREADS, () => ({ endsRegions: true }));
+    await this.#ask(THREADS, () => ({ cleansUp: true }));
     for (const buffer of this.#buffers) {
       for (let i = 0; i < ELEMENTS; i++) {
         const element = buffer.subarray(i, i + 1);

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import * as offload from 'gpu-offload';
 import { gc } from '../../support/gc.js';
 import { Store } from '../../support/internals.js';
-import { ELEMENTS, QUEUES, stepsOf } from './program.js';
+import { ARRAYS, BUFFERS, ELEMENTS, initialValue, QUEUES, sharerOf, stepsOf } from './program.js';
 
 const { deviceId, thread, buffers, counters } = workerData;
 const [TICKET, TURN] = [0, 1];
@@ -42,6 +42,20 @@ function viewOf({ buffer, begin, end }) {
 const clausesOf = (step) =>
   step.clauses.map((clause) => offload[clause.type](viewOf(clause), clause.options));
 const regions = [];
+/** For each shared array: what share() gave, and this thread's references, oldest first. */
+let shares;
+const references = Array.from({ length: ARRAYS }, () => []);
+
+async function shareOwn() {
+  const own = {};
+  for (let array = 0; array < ARRAYS; array++) {
+    if (sharerOf(array) !== thread) continue;
+    const values = new Int32Array(ELEMENTS).map((_, index) => initialValue(BUFFERS + array, index));
+    references[array].push(await device.upload(values));
+    own[array] = references[array][0].share();
+  }
+  return own;
+}
 
 const isStale = (error) => error.message.startsWith('This queue is from before a shutdown');
 
@@ -83,6 +97,16 @@ const ACTIONS = {
   },
   pin: (step) => device.pin(viewOf(step)),
   unpin: (step) => device.unpin(viewOf(step)),
+  open: ({ array }) => void references[array].push(offload.openShared(shares[array])),
+  // A shutdown may come between a free's check and its release. Disposing succeeds either way.
+  free: ({ array }) => references[array].shift()?.[Symbol.dispose](),
+  addToShared(step) {
+    const { array, begin, end, value } = step;
+    const part = references[array].at(-1)?.subarray(begin, end);
+    if (part === undefined) return;
+    const args = [value, part.length, part, 0, null];
+    on(step, (queue) => queue.launch(addToBoth, { grid: 1, block: 1 }, ...args));
+  },
   wait: (step) => drain(step),
   shutdown: () => device.shutdown(),
 };
@@ -115,8 +139,13 @@ async function run(steps) {
   return results;
 }
 
-parentPort.on('message', async ({ steps, seed, length, endsRegions, collects }) => {
+parentPort.on('message', async (message) => {
+  const { steps, seed, length, cleansUp, collects, sharesOwn } = message;
   if (collects) return parentPort.postMessage(gc());
+  if (sharesOwn) return parentPort.postMessage(await shareOwn());
+  ({ shares } = message);
+  if (cleansUp)
+    for (const own of references) own.splice(0).forEach((array) => array[Symbol.dispose]());
   const ends = regions.map(() => ({ action: 'end' }));
-  parentPort.postMessage(await run(endsRegions ? ends : (steps ?? stepsOf(seed, thread, length))));
+  parentPort.postMessage(await run(cleansUp ? ends : (steps ?? stepsOf(seed, thread, length))));
 });
