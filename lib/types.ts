@@ -122,7 +122,7 @@ export interface Device extends Commands<Promise<void>> {
   /**
    * Frees a whole allocation of any of the three kinds. The memory goes after its queued uses, but
    * a typed array is detached at once, so Node must have finished writing it to any socket or file.
-   * Garbage collection is the fallback. Shared memory goes with its last reference.
+   * Garbage collection is the fallback. A shared array goes with its last reference.
    */
   free(memory: DeviceArray | View): void;
   /** Page-locks existing memory. Pins are counted across threads. */

@@ -1,25 +1,29 @@
-// A pool of workers searches one table, which goes to the device once.
+// A pool of workers searches one table, which exists only on the device.
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { getDevice, release, to } from 'gpu-offload';
+import { getDevice } from 'gpu-offload';
 import { Piscina } from 'piscina';
 
 const ROWS = 1_000_000;
 const WIDTH = 16;
 const device = getDevice();
 
-// Shared memory has one address in every thread, so each worker finds the same mapping.
-const table = new Float32Array(new SharedArrayBuffer(ROWS * WIDTH * 4));
-// Every row has a near twin, half the table away.
-for (let i = 0, half = table.length / 2; i < half; i++) {
-  table[i] = Math.random();
-  table[i + half] = table[i] + 0.001;
+function makeRows() {
+  const rows = new Float32Array(ROWS * WIDTH);
+  // Every row has a near twin, half the table away.
+  for (let i = 0, half = rows.length / 2; i < half; i++) {
+    rows[i] = Math.random();
+    rows[i + half] = rows[i] + 0.001;
+  }
+  return rows;
 }
-await device.enterData(to(table, { name: 'table' }));
+
+// Nothing keeps the host's rows once they are uploaded.
+const table = await device.upload(makeRows(), { name: 'table' });
 
 const pool = new Piscina({
   filename: new URL('tasks.js', import.meta.url).href,
-  workerData: { table, width: WIDTH },
+  workerData: { table: table.share(), width: WIDTH },
   maxThreads: 3,
 });
 
@@ -29,8 +33,7 @@ async function printNearest(rows) {
 }
 
 function printDevice(when) {
-  const names = device.mappings().map(({ name }) => name);
-  console.log(`${when}: ${names.sort().join(' and ')} mapped, ${device.stats().liveBytes} bytes`);
+  console.log(`${when}: ${device.stats().liveBytes} bytes on the device`);
 }
 
 await printNearest([1, 2, 3, 4, 5, 6]);
@@ -45,11 +48,13 @@ printDevice('During a long task');
 controller.abort();
 await longTask.catch((error) => console.log(`The long task ended with ${error.name}`));
 // What the worker had is released when it has ended and its last kernel is done.
-while (device.stats().mappings > 1) await setTimeout(10);
+while (device.stats().mappings > 0) await setTimeout(10);
 printDevice('After the abort');
 
 await printNearest([7, 8]);
 console.log(`Uploaded in all: ${device.stats().uploadedBytes} bytes`);
 
-await pool.close();
-await device.exitData(release(table));
+// The pool may start a worker at any time, so the table must be there to open until the pool ends.
+await pool.destroy();
+device.free(table);
+printDevice('At the end');

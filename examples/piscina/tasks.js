@@ -1,11 +1,12 @@
-// What the pool's workers run. They need no set-up to reach the table's device copy.
+// What the pool's workers run. Each opens the table once, and holds it until it ends.
 import { parentPort } from 'node:worker_threads';
-import { alloc, from, getDevice, registerModule, to } from 'gpu-offload';
+import { alloc, from, openShared, registerModule } from 'gpu-offload';
 import { workerData } from 'piscina';
 
-const { table, width } = workerData;
+const table = openShared(workerData.table);
+const { width } = workerData;
 const rows = table.length / width;
-const device = getDevice();
+const { device } = table;
 const measure = registerModule(`
   __global__ void measure(int rows, int width, const float* table, int query, float* distances) {
     int row = blockIdx.x * blockDim.x + threadIdx.x;
@@ -19,9 +20,7 @@ const measure = registerModule(`
   }`).kernel('measure');
 
 export async function nearest(row, distances = new Float32Array(rows)) {
-  // `present` makes a missing table an error, where it would otherwise be uploaded for each task.
-  const shared = to(table, { present: true });
-  await device.launch(measure, rows, rows, width, shared, row, from(distances, { always: true }));
+  await device.launch(measure, rows, rows, width, table, row, from(distances, { always: true }));
   let best = 0;
   for (let i = 1; i < rows; i++) if (distances[i] < distances[best]) best = i;
   return best;

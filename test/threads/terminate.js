@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-import { alloc, from, getDevice, registerModule, release, to } from 'gpu-offload';
+import { alloc, from, getDevice, openShared, registerModule, release, to } from 'gpu-offload';
 import { ONE_THREAD, registerKernels, sharedInts } from '../support/kernels.js';
 import { randomFrom } from './model/program.js';
 
@@ -14,7 +14,7 @@ const inUse = ({ mappings, liveBytes, pinnedBytes, loadedModules }) => ({
 });
 
 /** It never yields, so it is nearly always inside a call. */
-function beBusy({ deviceId, table, pinned }) {
+function beBusy({ deviceId, table, pinned, shared }) {
   const device = getDevice(deviceId);
   const { queue } = device;
   const { add, assign } = registerKernels();
@@ -28,8 +28,10 @@ function beBusy({ deviceId, table, pinned }) {
     queue.launch(assign, ONE_THREAD, 1, table, array);
     queue.launch(add, ONE_THREAD, 1, 1, new Int32Array(1));
     queue.exitData(release(table), from(own));
+    const [theirs, ours] = [openShared(shared), openShared(array.share())];
+    queue.launch(assign, ONE_THREAD, 1, theirs, ours);
     device.pin(pinned);
-    device.free(array);
+    for (const each of [array, theirs, ours]) device.free(each);
     device.unpin(pinned);
     if (i % 16 === 0) device.free(device.allocatePinned(Int32Array, 16));
     registerModule(`// ${i % 2}`).unregister();
@@ -45,13 +47,14 @@ export async function terminateWorkers(device, count, seed) {
   const atStart = inUse(device.stats());
   await device.enterData(to(table));
   device.pin(pinned);
+  const array = await device.upload(Int32Array.of(7));
   let launches = 0;
   let started = 0;
 
   async function oneAfterAnother() {
     while (started++ < count) {
       const worker = new Worker(new URL(import.meta.url), {
-        workerData: { deviceId: device.id, table, pinned },
+        workerData: { deviceId: device.id, table, pinned, shared: array.share() },
       });
       await once(worker, 'message');
       for (let left = 1 + random(40); left > 0; left--, launches++)
@@ -63,6 +66,8 @@ export async function terminateWorkers(device, count, seed) {
 
   await device.exitData(from(table));
   device.unpin(pinned);
+  assert.equal(await array.at(0), 7);
+  device.free(array);
   assert.deepEqual([...table], Array(4).fill(launches));
   assert.deepEqual(inUse(device.stats()), atStart);
 }

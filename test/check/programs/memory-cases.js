@@ -2,7 +2,7 @@
 // The first is a kind and an array's label, or null for nothing.
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { alloc, getDevice, registerModule, to } from 'gpu-offload';
+import { alloc, getDevice, openShared, registerModule, to } from 'gpu-offload';
 import { addon } from '../../support/internals.js';
 import { createGate, ONE, probes, TWO } from './probes.js';
 
@@ -38,12 +38,13 @@ async function inWorker(code, env = process.env) {
   const source = `const gpu = require('gpu-offload'); const device = gpu.getDevice('cpu');
     const { parentPort } = require('node:worker_threads'); parentPort.on('message', () => {}); ${code}`;
   const worker = new Worker(source, { eval: true, env });
-  const [address] = await once(worker, 'message');
+  const [{ address, shared }] = await once(worker, 'message');
   worker.unref();
-  return { worker, slot: BigUint64Array.of(address) };
+  return { worker, slot: BigUint64Array.of(address), shared };
 }
 const SHARE_ARRAY = `globalThis.kept = device.allocate(Int8Array, 300, { name: 'a' });
-  const { address } = kept; device.queue.wait().then(() => parentPort.postMessage(address));`;
+  const message = { address: kept.address, shared: kept.share() };
+  device.queue.wait().then(() => parentPort.postMessage(message));`;
 
 const OVERRUN = ['overrun', '"a"'];
 const FREED = ['use after free', '"a"'];
@@ -54,6 +55,9 @@ const KINDS = {
   'a view at an odd offset': [() => bytes(400).subarray(3, 303), 'argument from'],
   'a device array': [() => allocate(300), '"a"'],
   'a subarray': [() => allocate(1000).subarray(100, 400), '"a"'],
+  'a view of another type': [() => allocate(1000).view(Int32Array, 8, 75).view(Int8Array), '"a"'],
+  'an opened subarray': [() => openShared(allocate(1000).subarray(100, 400).share()), '"a"'],
+  'an upload': [() => device.upload(bytes(300), { name: 'a' }), '"a"'],
   'a pinned array': [() => device.allocatePinned(Int8Array, 300), 'argument from'],
   'a managed array': [() => device.allocateManaged(Int8Array, 300), 'argument from'],
   'part of a managed array': [
@@ -63,9 +67,18 @@ const KINDS = {
 };
 
 const bounds = Object.entries(KINDS).flatMap(([title, [make, label]]) => [
-  [`the byte before ${title}`, [['overrun', label], () => peek(make(), -1)]],
-  [`the byte after ${title}`, [['overrun', label], () => peek(make(), 300)]],
-  [`both ends of ${title}`, [null, () => peek(make(), 0).then(() => peek(make(), 299))]],
+  [`the byte before ${title}`, [['overrun', label], async () => peek(await make(), -1)]],
+  [`the byte after ${title}`, [['overrun', label], async () => peek(await make(), 300)]],
+  [
+    `both ends of ${title}`,
+    [
+      null,
+      async () => {
+        await peek(await make(), 0);
+        await peek(await make(), 299);
+      },
+    ],
+  ],
 ]);
 
 async function copied(at) {
@@ -174,6 +187,25 @@ export const cases = {
       const { worker, slot } = await inWorker(SHARE_ARRAY);
       await worker.terminate();
       await follow(slot, 0);
+    },
+  ],
+  "a dead worker's array that this thread has opened": [
+    null,
+    async () => {
+      const { worker, slot, shared } = await inWorker(SHARE_ARRAY);
+      const opened = openShared(shared);
+      await worker.terminate();
+      await follow(slot, 299);
+      device.free(opened);
+    },
+  ],
+  'a shared array, after its last free': [
+    FREED,
+    async () => {
+      const array = allocate(300);
+      const opened = openShared(array.share());
+      device.free(array);
+      await follow(await stalePointer(opened), 0);
     },
   ],
   'a mapping that a worker was about to end as it died': [
