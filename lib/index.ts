@@ -5,6 +5,7 @@ import { attachRequestedTools } from './tools/requests.js';
 attachRequestedTools();
 
 export { getBackends, getDevice, getDevices } from './device/devices.js';
+export { openShared } from './device/open-shared.js';
 export { registerModule } from './modules/module.js';
 export { alloc, from, release, to, tofrom } from './mapping/clause.js';
 export { type ErrorCode, OffloadError } from './base/errors.js';
@@ -37,6 +38,7 @@ export type {
   Shape,
   Struct,
   StructField,
+  SharedArray,
   Tool,
   View,
 } from './types.js';
