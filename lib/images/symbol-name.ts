@@ -8,7 +8,7 @@ export interface SourceName {
   readonly instance?: string;
 }
 
-const BUILT_IN_TYPES: Partial<Record<string, string>> = {
+export const BUILT_IN_TYPES: Partial<Record<string, string>> = {
   v: 'void',
   b: 'bool',
   c: 'char',
@@ -27,7 +27,7 @@ const BUILT_IN_TYPES: Partial<Record<string, string>> = {
 };
 
 // Anonymous namespaces, and the one that NVIDIA's compilers wrap around static names.
-const UNNAMED_SCOPE = /^(_GLOBAL__N|_INTERNAL_)/;
+export const UNNAMED_SCOPE = /^(_GLOBAL__N|_INTERNAL_)/;
 
 export const isMangled = (symbol: string): boolean => symbol.startsWith('_Z');
 

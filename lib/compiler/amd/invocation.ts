@@ -18,6 +18,15 @@ const CHOOSES_TARGET = /^--?(?:offload-arch|gpu-architecture|cuda-gpu-arch|mcpu|
 const NAMES = '__offload_names';
 const NAME_ERROR = /^__offload_names:\d+:\d+: error: (.*)/m;
 const SOURCE_ERROR = /^(?!__offload_names:|.*gpu-offload-prelude)\S.*\berror:/m;
+/** This leaves out the optimiser. -O0 would also change the macros that the source sees. */
+const SURVEY_OPTIONS = [
+  '-w',
+  '-gdwarf-4',
+  '-gz=none',
+  '-fstandalone-debug',
+  '-Xclang',
+  '-disable-llvm-passes',
+];
 const INSTANTIATION = /\b(?:extern\s+)?template[\s\\]+__global__\b[^;{(]*\([^;{()]*\)/g;
 
 /**
@@ -85,6 +94,10 @@ export function hiprtcInvocation(library: string, source: Source, target: Target
   return {
     includes,
     compile: (nameExpressions) => resultOf(hiprtcCompile(library, { ...request, nameExpressions })),
+    survey(appendix, nameExpressions) {
+      const survey = { source: text + appendix, options: [...options, ...SURVEY_OPTIONS] };
+      return resultOf(hiprtcCompile(library, { ...request, ...survey, nameExpressions }));
+    },
     explain,
   };
 }

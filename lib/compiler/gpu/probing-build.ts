@@ -8,8 +8,15 @@ import { noSuchInstance } from '../../images/symbols.js';
 import type { CompileResult } from '../../native/compiler.js';
 import { CompilerFailure, shortageIn } from '../compiler-failure.js';
 import type { Compiled, Source } from '../compiler.js';
+import { type StructParameter, withLayouts } from '../layouts/survey.js';
 import { findDeclarations } from '../signatures/declarations.js';
-import { decodeProbe, EMPTY_PROBE, probeExpression, probeTag } from '../signatures/probe.js';
+import {
+  decodeProbe,
+  EMPTY_PROBE,
+  probeExpression,
+  probeTag,
+  structsInProbe,
+} from '../signatures/probe.js';
 import type { Includes } from './includes.js';
 import { guessKernelNames } from './kernel-names.js';
 
@@ -34,7 +41,13 @@ export interface Invocation {
   /** Whether it can be given an instance's name before the source is known to compile. */
   readonly namesSafely?: boolean;
   compile(nameExpressions: readonly string[]): Steps<CompileResult>;
+  /** Compiles the source and then `appendix`, to PTX or an ELF file with debug information. */
+  survey(appendix: string, nameExpressions: readonly string[]): Steps<CompileResult>;
   explain(log: string): Failure;
+}
+
+interface Described extends Image {
+  readonly structs: readonly StructParameter[];
 }
 
 export class ProbingBuild {
@@ -65,7 +78,18 @@ export class ProbingBuild {
       const found = names.map(({ name }) => name).filter((name) => !isMangled(name));
       image = yield* this.#describe(instances, found);
     }
-    return { ...image, dependencies: paths, ...(!complete && { uncacheable: true }) };
+    const surveyed = yield* withLayouts(image.manifest, image.structs, (appendix, wanted) =>
+      this.#invocation.survey(
+        appendix,
+        wanted.map((name) => `&${name}`),
+      ),
+    );
+    return {
+      bytes: image.bytes,
+      ...surveyed,
+      dependencies: paths,
+      ...(!complete && { uncacheable: true }),
+    };
   }
 
   /**
@@ -77,7 +101,7 @@ export class ProbingBuild {
     if (!succeeded) throw this.#errorFor(this.#invocation.explain(log), []);
   }
 
-  *#describe(instances: readonly string[], guesses: readonly string[]): Steps<Image> {
+  *#describe(instances: readonly string[], guesses: readonly string[]): Steps<Described> {
     for (;;) {
       const names = [...new Set([...instances, ...guesses])];
       const expressions = names.flatMap((name) => [`&${name}`, probeExpression(name)]);
@@ -96,7 +120,7 @@ export class ProbingBuild {
     }
   }
 
-  #imageOf({ image, loweredNames }: CompileResult, names: readonly string[]): Image {
+  #imageOf({ image, loweredNames }: CompileResult, names: readonly string[]): Described {
     const label = `What flags.${this.#target.kind} made of ${this.#source.fileName}`;
     const { bytes, manifest } = chooseImage([image], this.#target, label);
     const declarationsOf = findDeclarations(this.#invocation.includes.texts.join('\n'));
@@ -114,7 +138,12 @@ export class ProbingBuild {
         sourceName(symbol)?.isTemplate !== true &&
         !described.some((kernel) => kernel.name === name || kernel.symbol === symbol),
     );
-    return { bytes, manifest: { ...manifest, kernels: [...described, ...others] } };
+    const structs = described.flatMap(({ name: kernel, refusal }, entry) =>
+      refusal
+        ? []
+        : structsInProbe(loweredNames[2 * entry + 1]).map((index) => ({ kernel, entry, index })),
+    );
+    return { bytes, manifest: { ...manifest, kernels: [...described, ...others] }, structs };
   }
 
   #errorFor(failure: Failure, instances: readonly string[]): Error {

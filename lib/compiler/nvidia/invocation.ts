@@ -6,7 +6,7 @@ import type { Source } from '../compiler.js';
 import { followIncludes, withLineDirective } from '../gpu/includes.js';
 import type { Failure, Invocation } from '../gpu/probing-build.js';
 import { HOW_TO_GET_HEADERS } from './headers.js';
-import { includePathOf, optionsFor } from './options.js';
+import { includePathOf, optionsFor, surveyOptions, surveyPreamble } from './options.js';
 import { builtInHeaders } from './prelude.js';
 import type { Nvrtc } from './search.js';
 
@@ -47,6 +47,11 @@ export function nvrtcInvocation(nvrtc: Nvrtc, source: Source, target: Target): I
     includes,
     compile: (nameExpressions) =>
       resultOf(nvrtcCompile(nvrtc.library, { ...request, nameExpressions })),
+    survey(appendix, nameExpressions) {
+      const text = surveyPreamble(request.options) + request.source + appendix;
+      const survey = { source: text, options: surveyOptions(request.options), nameExpressions };
+      return resultOf(nvrtcCompile(nvrtc.library, { ...request, ...survey }));
+    },
     explain: (log) => explain(log, source.fileName, nvrtc),
   };
 }

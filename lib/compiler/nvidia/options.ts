@@ -14,6 +14,7 @@ export const INCLUDE_DIR = /^(?:-I|--include-path)[= ]?(.*)/s;
 const PRE_INCLUDE = /^(?:-include|--pre-include)[= ]?(.*)/s;
 const DEVICE_DEBUG = /^(?:-G|--device-debug)$/;
 const LINE_INFO = /^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/;
+const NO_WARNINGS = /^(?:-w|--disable-warnings)$/;
 /** Line information puts paths in the PTX unescaped, where these would end the string. */
 const BREAKS_PTX = /["\n]/;
 
@@ -62,6 +63,24 @@ export function commonOptions(
     ...(wantsLines ? lines : []),
     ...(source.fastMath ? unlessGiven(source, /^--?use_fast_math$/, '--use_fast_math') : []),
   ];
+}
+
+/**
+ * Turns a compile's options into a survey's, which makes PTX with debug information. Its warnings
+ * are off, since the user's flags may make errors of them.
+ */
+export function surveyOptions(options: readonly string[]): string[] {
+  const isArchitecture = (option: string, at: number): boolean =>
+    ARCHITECTURE.test(option) || ARCHITECTURE.exec(options[at - 1] ?? '')?.[1] === '';
+  const kept = options
+    .map((option, at) => (isArchitecture(option, at) ? option.replace('sm_', 'compute_') : option))
+    .filter((option) => !LINE_INFO.test(option) && !NO_WARNINGS.test(option));
+  return [...kept, '-G', '-w'];
+}
+
+/** A survey must see the same structs as the compile, so it hides the macro that its -G adds. */
+export function surveyPreamble(options: readonly string[]): string {
+  return options.some((option) => DEVICE_DEBUG.test(option)) ? '' : '#undef __CUDACC_DEBUG__\n';
 }
 
 export function optionsFor(

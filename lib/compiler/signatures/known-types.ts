@@ -6,6 +6,8 @@ export interface KnownType {
   /** Its own type, or that of a vector's elements. */
   readonly scalar: ScalarType;
   readonly isVector: boolean;
+  /** Only a vector has these. */
+  readonly lanes?: number;
   readonly size: number;
   readonly alignment: number;
 }
@@ -36,7 +38,7 @@ const SCALARS: readonly (readonly [string, ScalarType, number, string?])[] = [
 function vector(name: string, scalar: ScalarType, laneSize: number, lanes: number): KnownType {
   const size = laneSize * lanes;
   const alignment = lanes === 3 ? laneSize : Math.min(size, 16);
-  return { name, scalar, isVector: true, size, alignment };
+  return { name, scalar, isVector: true, lanes, size, alignment };
 }
 
 export const KNOWN_TYPES: readonly KnownType[] = [

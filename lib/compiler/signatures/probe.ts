@@ -6,8 +6,10 @@ import type { ParameterDeclaration } from './declarations.js';
 import { KNOWN_TYPES, POINTER_LAYOUT, valueLayout } from './known-types.js';
 
 // A type's number is its place in KNOWN_TYPES, or one of these.
-const VOID = 1000;
+export const VOID = 1000;
 const UNKNOWN = 1001;
+/** A struct, a class or a union. */
+export const RECORD = 1002;
 
 /** The integers for one parameter, in order. A pointer's type number is that of its target. */
 type Facts = [
@@ -48,7 +50,8 @@ struct _Join<_Facts<_Left...>, _Facts<_Right...>, _Rest...> : _Join<_Facts<_Left
 template <_Int _Pointers, _Int _Number, _Int _Enum = 0, _Int _Const = 0> struct _Is {
   enum : _Int { __pointers = _Pointers, __number = _Number, __enum = _Enum, __const_ = _Const };
 };
-template <class _Tp, bool = __is_enum(_Tp)> struct _Type : _Is<0, ${String(UNKNOWN)}> {};
+template <class _Tp, bool = __is_enum(_Tp)> struct _Type
+    : _Is<0, __is_class(_Tp) || __is_union(_Tp) ? ${String(RECORD)} : ${String(UNKNOWN)}> {};
 ${known.join('\n')}
 // A plain enum is an int to NVRTC. Host compilers make it unsigned, but promote it to an int.
 template <class _Tp, bool = sizeof(_Tp) == sizeof(int), class = int>
@@ -117,7 +120,7 @@ export function probeTag(symbol: string): number | undefined {
 function spellType(facts: Facts, declared: ParameterDeclaration | undefined): string {
   const [isReference, pointers, typeNumber, isEnum, isConst] = facts;
   // The compiler sees through typedefs, but only the source names a struct or an enum.
-  if (declared && (isEnum || typeNumber === UNKNOWN)) return declared.type;
+  if (declared && (isEnum || typeNumber >= UNKNOWN)) return declared.type;
   const plain = KNOWN_TYPES.at(typeNumber)?.name ?? (typeNumber === VOID ? 'void' : 'struct');
   const suffix = '*'.repeat(pointers - isReference) + '&'.repeat(isReference);
   return `${isConst ? 'const ' : ''}${isEnum ? 'enum' : plain}${suffix}`;
@@ -135,16 +138,27 @@ function layoutOf(facts: Facts): Omit<Parameter, 'type'> {
   };
 }
 
+function factsIn(mangled: string): Facts[] {
+  const integers = Array.from(mangled.matchAll(/Ly(\d+)E/g), (match) => Number(match[1]));
+  const allFacts: Facts[] = [];
+  while (integers.length > 0) allFacts.push(integers.splice(0, FACT_COUNT) as Facts);
+  return allFacts;
+}
+
+/** The indexes of the parameters that are structs, or pointers that lead to one. */
+export function structsInProbe(mangled: string): number[] {
+  return factsIn(mangled).flatMap(([, , typeNumber], index) =>
+    typeNumber === RECORD ? index : [],
+  );
+}
+
 /** Reads the mangled form of a `probeExpression`. `declared` adds names, if its length agrees. */
 export function decodeProbe(
   kernel: string,
   mangled: string,
   declared?: readonly ParameterDeclaration[],
 ): Pick<KernelEntry, 'refusal'> & { parameters: Parameter[] } {
-  const integers = Array.from(mangled.matchAll(/Ly(\d+)E/g), (match) => Number(match[1]));
-  const allFacts: Facts[] = [];
-  while (integers.length > 0) allFacts.push(integers.splice(0, FACT_COUNT) as Facts);
-
+  const allFacts = factsIn(mangled);
   const parameters = allFacts.map((facts, index): Parameter => {
     const written = declared?.length === allFacts.length ? declared[index] : undefined;
     const name = written?.name;

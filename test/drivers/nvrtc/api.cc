@@ -22,6 +22,7 @@ struct Options {
   std::vector<std::string> forHost;
   unsigned sm = 75;
   bool isVirtual = false;
+  bool isDebug = false;
 };
 
 // Throws std::invalid_argument with the text for the log.
@@ -34,7 +35,8 @@ Options readOptions(int count, const char* const* list) {
       {std::regex("(?:--include-path=|-I)(.+)"), "-I$1"},
       {std::regex("--pre-include=(.+)"), "-include$1"},
       {std::regex("--?std=(.+)"), "-std=$1"},
-      {std::regex("-default-device|-lineinfo|-G|--?use_fast_math|--?(?:fmad|ftz|maxrregcount)=.+"),
+      {std::regex("-G"), "-gdwarf-4"},
+      {std::regex("-default-device|-lineinfo|-w|--?use_fast_math|--?(?:fmad|ftz|maxrregcount)=.+"),
        "-w"}};
   Options options;
   for (const std::string option : std::vector<const char*>(list, list + count)) {
@@ -53,6 +55,7 @@ Options readOptions(int count, const char* const* list) {
     if (known == std::end(translations)) {
       throw std::invalid_argument("unrecognized option " + option + " found");
     }
+    options.isDebug |= option == "-G";
     options.forHost.push_back(match.format(known->second));
   }
   options.forHost.push_back("-D__CUDA_ARCH__=" + std::to_string(options.sm * 10));
@@ -69,7 +72,7 @@ Result compile(Program& program, const Options& options) {
       program.loweredNames[program.expressions[index]] = symbol.name;
     }
   }
-  program.ptx = wrapAsPtx(bytes, library, options.sm);
+  program.ptx = wrapAsPtx(bytes, library, options.sm, options.isDebug);
   if (!options.isVirtual) program.cubin = wrapAsCubin(bytes, library, options.sm);
   return kSuccess;
 }

@@ -31,6 +31,8 @@ void crossCheck(const Program& program, int count, const char* const* options);
 
 // Images whose outside lists the library's kernels and variables.
 std::string wrapAsCubin(const std::string& bytes, const HostLibrary& library, unsigned sm);
-std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsigned sm);
+// As with -G, debug PTX also has the names of the other functions, and DWARF.
+std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsigned sm,
+                      bool isDebug);
 
 }  // namespace stand_in

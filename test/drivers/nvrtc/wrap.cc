@@ -10,6 +10,21 @@ std::string bytesOf(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+std::string debugInformation(const std::string& bytes, const HostLibrary& library) {
+  std::string text;
+  for (const auto& symbol : library.symbols()) {
+    if (!symbol.isKernel && !symbol.isVariable) text += "// .func " + symbol.name + "\n";
+  }
+  for (const std::string name : {".debug_abbrev", ".debug_info", ".debug_str"}) {
+    text += ".section " + name + "\n{\n";
+    for (const unsigned char byte : sectionOf(bytes.data(), name)) {
+      text += ".b8 " + std::to_string(byte) + "\n";
+    }
+    text += "}\n";
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string wrapAsCubin(const std::string& bytes, const HostLibrary& library, unsigned sm) {
@@ -62,7 +77,8 @@ std::string wrapAsCubin(const std::string& bytes, const HostLibrary& library, un
   return bytesOf(header) + body + headers;
 }
 
-std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsigned sm) {
+std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsigned sm,
+                      bool isDebug) {
   std::string text = ".version 9.0\n.target sm_" + std::to_string(sm) + "\n.address_size 64\n";
   for (const auto& symbol : library.symbols()) {
     // No such instruction exists, so the CPU device refuses this PTX and does not run it as empty.
@@ -71,6 +87,7 @@ std::string wrapAsPtx(const std::string& bytes, const HostLibrary& library, unsi
       text += ".global .b8 " + symbol.name + "[" + std::to_string(symbol.bytes) + "];\n";
     }
   }
+  if (isDebug) text += debugInformation(bytes, library);
   text += kLibraryComment;
   for (const unsigned char byte : bytes) {
     text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};

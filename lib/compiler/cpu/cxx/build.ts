@@ -1,8 +1,9 @@
 // Runs the C++ compiler for the second time, to turn the translated text into a shared object.
 import { join } from 'node:path';
 import type { Steps } from '../../../base/task.js';
-import type { Image, Target } from '../../../images/image.js';
-import type { Source } from '../../compiler.js';
+import type { Target } from '../../../images/image.js';
+import type { Compiled, Source } from '../../compiler.js';
+import { withLayouts } from '../../layouts/survey.js';
 import { scratchPath } from '../../programs.js';
 import {
   LINK_OPTIONS,
@@ -21,6 +22,7 @@ import { describeKernels } from './manifest.js';
 import type { MissingNames } from './missing-names.js';
 import { PRELUDE_FOLDER } from './prelude.js';
 import { COMMON_OPTIONS, type Preprocessed } from './preprocess.js';
+import { surveyOptions, surveyorFor } from './surveyor.js';
 import type { Translation } from './translate.js';
 
 const OPTIONS = [
@@ -85,7 +87,7 @@ export function* build(
   { pragmas }: Preprocessed,
   translation: Translation,
   missing: MissingNames,
-): Steps<Image | undefined> {
+): Steps<Omit<Compiled, 'dependencies'> | undefined> {
   const folder = scratchPath();
   const isClang = pragmas.has('clang');
   const { isChecked, usesLockstep } = translation;
@@ -127,11 +129,16 @@ export function* build(
   }
 
   const elf = openSharedObject(result.output, source.fileName, target, toolchain);
-  const kernels = yield* describeKernels(elf, translation.kernels);
+  const { kernels, structs } = yield* describeKernels(elf, translation.kernels);
   const bytes =
     isChecked || source.debug
       ? withLineTable(result.output, elf.sections, { text: translation.text, folder })
       : result.output;
   const manifest = { kernels, variables: translation.variables };
-  return { bytes: source.debug ? markForDebugger(bytes) : bytes, manifest };
+  const checks = isChecked ? checkedOptions(isClang, translation) : [];
+  const surveyor = surveyorFor(translation, stage(options, [...checks, ...surveyOptions(isClang)]));
+  return {
+    bytes: source.debug ? markForDebugger(bytes) : bytes,
+    ...(yield* withLayouts(manifest, structs, surveyor)),
+  };
 }

@@ -17,6 +17,8 @@ import type { Tokens } from './tokens.js';
 export interface PlannedKernel extends KernelEntry {
   /** Absent if the kernel is refused. */
   readonly path?: ExecutionPath;
+  /** Its name as C++ takes it, with macros expanded. Absent if the kernel is refused. */
+  readonly expression?: string;
   /** Its parameters as they are written, for their names. */
   readonly written?: readonly ParameterDeclaration[];
   /** The functions and variables whose `__shared__` memory counts towards the kernel's. */
@@ -129,6 +131,7 @@ export class Exports {
       name,
       symbol,
       path,
+      expression: `::${expression}`,
       sharedIn,
       written: readDeclarations(tokenize(list), 0),
     });

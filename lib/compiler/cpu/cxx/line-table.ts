@@ -2,8 +2,8 @@
 // the image, where the loader ignores it. native/cpu/line-table.cc reads it.
 import { basename, resolve } from 'node:path';
 import type { ElfSection } from '../../../images/elf.js';
-import type { Span } from '../dwarf/line-program.js';
-import { readUnit, type Unit } from '../dwarf/unit.js';
+import type { Span } from '../../dwarf/line-program.js';
+import { readUnit, type Unit } from '../../dwarf/unit.js';
 import { PRELUDE_FOLDER } from './prelude.js';
 
 /** These follow the user's flags, since only this form of DWARF is read. */

@@ -4,7 +4,8 @@ import type { Steps } from '../../../base/task.js';
 import type { ElfSymbol, OpenElf } from '../../../images/elf.js';
 import type { KernelEntry } from '../../../images/image.js';
 import { KernelRecord } from '../../../native/layouts/kernel-record.js';
-import { decodeProbe, probeTag } from '../../signatures/probe.js';
+import type { StructParameter } from '../../layouts/survey.js';
+import { decodeProbe, probeTag, structsInProbe } from '../../signatures/probe.js';
 import { describePath } from './execution-paths.js';
 import type { PlannedKernel } from './exports.js';
 import { recordSharedMemory, sizesByOwner } from './shared-memory.js';
@@ -13,7 +14,7 @@ import { forEachInSlices, yieldToEventLoop } from './time-slices.js';
 export function* describeKernels(
   elf: OpenElf,
   planned: readonly PlannedKernel[],
-): Steps<KernelEntry[]> {
+): Steps<{ kernels: KernelEntry[]; structs: StructParameter[] }> {
   const records = new Map(elf.sections.map(({ name, bytes }) => [name, bytes]));
   const probes = new Map<number | undefined, string>();
   const threadLocals: ElfSymbol[] = [];
@@ -22,10 +23,12 @@ export function* describeKernels(
     if (symbol.section?.name === '.tbss') threadLocals.push(symbol);
   });
   const sharedSizes = sizesByOwner(threadLocals);
+  const structs: StructParameter[] = [];
 
   const describe = (kernel: PlannedKernel, tag: number): KernelEntry => {
-    const { name, symbol, refusal, written, path } = kernel;
-    if (path === undefined) return { name, symbol, refusal, parameters: [] };
+    const { name, symbol, refusal, written, path, expression } = kernel;
+    if (path === undefined || expression === undefined)
+      return { name, symbol, refusal, parameters: [] };
     const record = records.get(`.${symbol}`);
     recordSharedMemory(kernel, sharedSizes, record);
     const probe = probes.get(tag);
@@ -37,11 +40,14 @@ export function* describeKernels(
       );
     }
     const taken = describePath(path, record?.[KernelRecord.InStretches] === 1);
-    return { name, symbol, path: taken, ...decodeProbe(name, probe, written) };
+    const decoded = decodeProbe(name, probe, written);
+    const indexes = decoded.refusal ? [] : structsInProbe(probe);
+    structs.push(...indexes.map((index) => ({ kernel: expression, entry: tag, index })));
+    return { name, symbol, path: taken, ...decoded };
   };
   const kernels: KernelEntry[] = [];
   yield* forEachInSlices(planned, (kernel) => kernels.push(describe(kernel, kernels.length)));
   // The caller goes on to work through every kernel, so give it a fresh time slice.
   yield* yieldToEventLoop();
-  return kernels;
+  return { kernels, structs };
 }

@@ -23,6 +23,8 @@ export type Checks = 'none' | 'all' | 'all but local arrays';
 
 export interface Translation {
   readonly text: string;
+  /** The start of the text, which lacks the code that exports and runs the kernels. */
+  readonly declarations: string;
   /** The headers of the prelude that the text needs, in the order to include them. */
   readonly headers: readonly string[];
   /** A kernel's index here is the tag of its probe. */
@@ -62,7 +64,8 @@ export function* translate(
     tokens.erase(start, end);
   });
 
-  const text = [cpuProbeSource(), yield* tokens.render(), ...exports.lines, ''].join('\n');
+  const own = `${cpuProbeSource()}\n${yield* tokens.render()}`;
+  const text = [own, ...exports.lines, ''].join('\n');
   // In a large module, choosing the headers takes a whole time slice.
   yield* yieldToEventLoop();
   const words = new Set([...graph.words, ...source.instances.flatMap(tokenize), ...source.pragmas]);
@@ -70,5 +73,13 @@ export function* translate(
   const parts = ['loop.h', ...(usesFibers ? ['fibers.h'] : []), ...headersFor(words)];
   const headers = withHooks(parts, { usesLockstep, isChecked });
   yield* yieldToEventLoop();
-  return { text, headers, kernels: exports.kernels, variables, usesLockstep, isChecked };
+  return {
+    text,
+    declarations: own,
+    headers,
+    kernels: exports.kernels,
+    variables,
+    usesLockstep,
+    isChecked,
+  };
 }

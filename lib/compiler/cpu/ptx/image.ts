@@ -87,6 +87,7 @@ function joinManifests(
   };
   return {
     engine: 'ptx',
+    ...(original.types && { types: original.types }),
     kernels: original.kernels.map(translateKernel),
     variables: original.variables.flatMap(({ name, symbol: ptxSymbol }) => {
       const symbol = variables.get(ptxSymbol);

@@ -13,7 +13,15 @@ import { followIncludes } from '../../gpu/includes.js';
 import type { Failure, Invocation } from '../../gpu/probing-build.js';
 import { pathsInVariables } from '../../gpu/search.js';
 import { runProgram, scratchPath } from '../../programs.js';
-import { ARCHITECTURE, commonOptions, DEFAULT_DEVICE, flagsOf, includePathOf } from '../options.js';
+import {
+  ARCHITECTURE,
+  commonOptions,
+  DEFAULT_DEVICE,
+  flagsOf,
+  includePathOf,
+  surveyOptions,
+  surveyPreamble,
+} from '../options.js';
 import { checkRelease } from '../suitability.js';
 import { NAMES_FILE, programFor, takeNames } from './program.js';
 
@@ -61,20 +69,9 @@ export class NvccInvocation implements Invocation {
   *compile(expressions: readonly string[]): Steps<CompileResult> {
     const source = this.#source;
     this.#expressions = expressions;
-    const options = [
-      ...commonOptions(source, this.#target, this.includes.paths),
-      ...hostCompilerOptions(source),
-      ...flagsOf(source).filter((flag) => !DEFAULT_DEVICE.test(flag) && !WIDE_TYPES.test(flag)),
-    ];
-    const folders = source.includeDirs.filter((folder) => IS_PLAIN.test(folder));
-    const frontEnd = [
-      // NVRTC needs neither of these to accept the same code.
-      ...['-ptx', '--expt-relaxed-constexpr', '--extended-lambda'],
-      ...folders.map((folder) => `--include-path=${folder}`),
-      ...options,
-    ];
+    const options = this.#options();
     const program = programFor(source, expressions, this.#hasPrelude);
-    const made = yield* this.#run(frontEnd, 'program.cu', program);
+    const made = yield* this.#makePtx(options, program);
     if (made.output.length === 0) return failed(made);
 
     const { text, loweredNames } = takeNames(Buffer.from(made.output).toString());
@@ -86,6 +83,14 @@ export class NvccInvocation implements Invocation {
     const assembled = yield* this.#run(['-cubin', ...options], 'program.ptx', text);
     if (assembled.output.length === 0) return failed(assembled);
     return { succeeded: true, log: made.log, image: assembled.output, loweredNames };
+  }
+
+  *survey(appendix: string, expressions: readonly string[]): Steps<CompileResult> {
+    const options = this.#options();
+    const program = programFor(this.#source, expressions, this.#hasPrelude);
+    const text = surveyPreamble(options) + program + appendix;
+    const { output, log } = yield* this.#makePtx(surveyOptions(options), text);
+    return { succeeded: output.length > 0, log, image: output, loweredNames: [] };
   }
 
   explain(log: string): Failure {
@@ -102,6 +107,26 @@ export class NvccInvocation implements Invocation {
       nameError: isInSource ? undefined : errors.at(0)?.message,
       isRefused: (name) => errors.some(({ expression }) => expression === `&${name}`),
     };
+  }
+
+  #options(): string[] {
+    const source = this.#source;
+    return [
+      ...commonOptions(source, this.#target, this.includes.paths),
+      ...hostCompilerOptions(source),
+      ...flagsOf(source).filter((flag) => !DEFAULT_DEVICE.test(flag) && !WIDE_TYPES.test(flag)),
+    ];
+  }
+
+  #makePtx(options: readonly string[], program: string): Steps<ProcessResult> {
+    const folders = this.#source.includeDirs.filter((folder) => IS_PLAIN.test(folder));
+    const frontEnd = [
+      // NVRTC needs neither of these to accept the same code.
+      ...['-ptx', '--expt-relaxed-constexpr', '--extended-lambda'],
+      ...folders.map((folder) => `--include-path=${folder}`),
+      ...options,
+    ];
+    return this.#run(frontEnd, 'program.cu', program);
   }
 
   *#run(options: readonly string[], name: string, text: string): Steps<ProcessResult> {

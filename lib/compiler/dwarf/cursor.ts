@@ -1,5 +1,5 @@
 // Reads the fields of a DWARF section, one after another.
-import { asBuffer } from '../../../images/bytes.js';
+import { asBuffer } from '../../images/bytes.js';
 
 /** A read past the end throws a RangeError. */
 export class Cursor {

@@ -1,0 +1,30 @@
+// Compiles the surveys that find the layouts of a module's structs.
+import type { Surveyor } from '../../layouts/survey.js';
+import type { Stage } from './checked-build.js';
+import { DWARF_OPTIONS } from './line-table.js';
+import type { Translation } from './translate.js';
+
+/** These follow the user's flags. The source is already preprocessed, so they change no struct. */
+export function surveyOptions(isClang: boolean): string[] {
+  return [
+    ...['-O0', '-g2', ...DWARF_OPTIONS, '-fno-lto', '-gno-split-dwarf', '-fno-debug-types-section'],
+    isClang ? '-fstandalone-debug' : '-femit-class-debug-always',
+    // The result is never loaded, so it may leave symbols undefined.
+    ...['-shared', '-nostdlib', '-Wl,--unresolved-symbols=ignore-all'],
+  ];
+}
+
+export function surveyorFor({ declarations }: Translation, compile: Stage): Surveyor {
+  return function* (appendix, kernels) {
+    // Kernels are inline, so only a use has them compiled, and their typedefs listed.
+    const uses = kernels.map((kernel) => `(const void*)&${kernel}`).join(', ');
+    const text = [
+      declarations,
+      `const void* __offload_kernels[] = {${uses}};`,
+      appendix.replace(/\b__(?:global|device)__ /g, ''),
+    ].join('\n');
+    const input = { name: 'survey.cc', bytes: Buffer.from(text) };
+    const { output, log } = yield* compile(input, 'survey.so', []);
+    return { image: output, log };
+  };
+}
