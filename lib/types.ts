@@ -358,15 +358,41 @@ export interface Kernel<A extends readonly Argument[] = Argument[]> {
  * must be the pointer's (for `float4*`, float; for `char*`, any bytes); `void*` and struct pointers
  * take any view. For a by-value struct or vector, a view of exactly its size gives the bytes.
  */
-export type Argument = number | bigint | boolean | null | View | Clause<View, Held> | DeviceArray;
+export type Argument =
+  | number
+  | bigint
+  | boolean
+  | null
+  | View
+  | Clause<View, Held>
+  | DeviceArray
+  | readonly Argument[]
+  | { readonly [field: string]: Argument }
+  | Fields;
+/**
+ * A struct whose type is an interface, which no index signature accepts. It is any object but a
+ * clause, a kernel, a promise, a collection or a function.
+ */
+type Fields = object & {
+  readonly [brand]?: never;
+  readonly [Symbol.toStringTag]?: never;
+  readonly [Symbol.iterator]?: never;
+  readonly [Symbol.hasInstance]?: never;
+};
 /** In a kernel's argument types, a struct or vector passed by value. It takes a bare view. */
 export type ByValue = View & { readonly [brand]: 'by value' };
-/** What one parameter of a kernel takes. */
-type Pass<T> = T extends ByValue
+/** What one parameter of a kernel takes, or one field or element of it. */
+type Pass<T> = Argument extends T ? T : Widened<T>;
+/** A view with an optional brand gives a field's bytes, and stays as it is. */
+type Widened<T> = T extends ByValue
   ? View
   : T extends View
-    ? T | Clause<T, Held> | DeviceArray<T> | null
-    : T;
+    ? typeof brand extends keyof T
+      ? T
+      : T | Clause<T, Held> | DeviceArray<T> | null
+    : T extends Clause | DeviceArray
+      ? T
+      : { readonly [K in keyof T]: Pass<T[K]> };
 /**
  * What `launch` takes for a `Kernel<A>`: in place of an array, also a clause, a device array or
  * null.

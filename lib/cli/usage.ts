@@ -31,6 +31,8 @@ export const HELP = `Usage:
       --target TARGET    cpu, sm_90, compute_80 (PTX), gfx942 or their like; may be repeated
       -o, --out FILE     by default, SOURCE with the extension .bundle
       --embed            put the bundle in FILE.mjs too, so that a bundler cannot lose it
+      --types-only       write no bundle, and have FILE.mjs register SOURCE; by default,
+                         FILE is then SOURCE and the target is cpu
       --kernel NAME      also build this template instance, such as 'scale<float, 3>'
       -D NAME[=VALUE]    define a macro
       -I FOLDER          search this folder for #include

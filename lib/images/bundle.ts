@@ -4,6 +4,7 @@ import { digest, DIGEST_LENGTH } from '../base/digest.js';
 import { OffloadError } from '../base/errors.js';
 import { asBuffer, damagedImage, ImageBytes, startsWith } from './bytes.js';
 import type { Image, Target } from './image.js';
+import { problemWithTypes } from './type-checks.js';
 
 /** Format 2 is format 1, but may hold CPU code from the PTX engine, which has another interface. */
 const FORMAT = 2;
@@ -80,11 +81,15 @@ function parseIndex(index: Uint8Array, label: string): Listed[] {
     [features, manifest.kernels, manifest.variables].every((list) => Array.isArray(list)) &&
     Number.isSafeInteger(byteLength) &&
     byteLength >= 0;
+  let problem: string | undefined;
   try {
     const { entries } = JSON.parse(asBuffer(index).toString()) as { entries: Listed[] };
-    if (entries.every(isListed)) return entries;
+    if (entries.every(isListed)) {
+      problem = entries.map(({ manifest }) => problemWithTypes(manifest)).find(Boolean);
+      if (problem === undefined) return entries;
+    }
   } catch {
     // The error below covers this too.
   }
-  throw damagedImage(label, 'its index cannot be read');
+  throw damagedImage(label, problem ?? 'its index cannot be read');
 }

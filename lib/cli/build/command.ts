@@ -1,5 +1,4 @@
 // gpu-offload build
-import { basename } from 'node:path';
 import { Task } from '../../base/task.js';
 import type { Compiled } from '../../compiler/compiler.js';
 import { createCompiler } from '../../compiler/compilers.js';
@@ -11,10 +10,12 @@ import type { Target } from '../../images/image.js';
 import { isMangled } from '../../images/symbol-name.js';
 import { findKernel, isTemplateInstance, symbolNotFound } from '../../images/symbols.js';
 import { ExitCode, HELP } from '../usage.js';
+import { allTypesOf, type TypedKernel } from './argument-types.js';
+import { optionsForBundle, optionsForSource } from './module-options.js';
 import { checkOutput, writeOutputs } from './outputs.js';
 import { parseRequest, type Request } from './request.js';
 import { describeTarget } from './targets.js';
-import { argumentTypes, type TypedKernel, typedModule } from './typed-module.js';
+import { typedModule } from './typed-module.js';
 
 type Built = BundleEntry & Pick<Compiled, 'dependencies' | 'warning'>;
 
@@ -56,9 +57,10 @@ function surveyKernels(entries: readonly Built[]): { kernels: TypedKernel[]; war
         warnings.add(`${name} has no signature on ${architecture}. Give it a name of its own.`);
       }
       if (refusal || !parameters) continue;
-      const first = kernels.get(name) ?? { name, parameters };
+      const kernel = { name, parameters, types: manifest.types ?? [] };
+      const first = kernels.get(name) ?? kernel;
       kernels.set(name, first);
-      if (argumentTypes(first) !== argumentTypes({ name, parameters })) {
+      if (first !== kernel && allTypesOf(first) !== allTypesOf(kernel)) {
         warnings.add(`${name} has other parameters on ${architecture} than its type declares.`);
       }
     }
@@ -73,27 +75,30 @@ export async function build(args: readonly string[]): Promise<number> {
     return ExitCode.Success;
   }
   const started = performance.now();
-  const { out, source, embed } = request;
-  const paths = { bundle: out, code: `${out}.mjs`, declarations: `${out}.d.mts` };
-  for (const path of Object.values(paths)) checkOutput(path, [source.fileName]);
+  const { out, source, embed, typesOnly } = request;
+  const [code, declarations] = [`${out}.mjs`, `${out}.d.mts`];
+  const paths = [...(typesOnly ? [] : [out]), code, declarations];
+  for (const path of paths) checkOutput(path, [source.fileName]);
 
   const entries = await compileAll(request);
   const included = entries.flatMap(({ dependencies }) => dependencies);
-  for (const path of Object.values(paths)) checkOutput(path, included);
+  for (const path of paths) checkOutput(path, included);
   const { kernels, warnings } = surveyKernels(entries);
-  const bundle = writeBundle(entries);
-  const { code, declarations } = typedModule(basename(out), kernels, embed ? bundle : undefined);
-  writeOutputs(
-    new Map<string, string | Uint8Array>([
-      [paths.bundle, bundle],
-      [paths.code, code],
-      [paths.declarations, declarations],
-    ]),
-  );
+  const bundle = typesOnly ? undefined : writeBundle(entries);
+  const options = bundle
+    ? optionsForBundle(out, embed ? bundle : undefined)
+    : optionsForSource(source, out);
+  const module = typedModule(options, kernels);
+  const files = new Map<string, string | Uint8Array>(bundle && [[out, bundle]]);
+  writeOutputs(files.set(code, module.code).set(declarations, module.declarations));
+
+  const count = counted(kernels.length, 'kernel');
+  const first = bundle
+    ? `${out} (${count}, ${showBytes(bundle.length)}), ${code}`
+    : `${code} (${count})`;
   printLines([
     ...warnings.map((warning) => `Warning: ${warning}`),
-    `Wrote ${out} (${counted(kernels.length, 'kernel')}, ${showBytes(bundle.length)}), ` +
-      `${paths.code} and ${paths.declarations} in ${showTime(performance.now() - started)}.`,
+    `Wrote ${first} and ${declarations} in ${showTime(performance.now() - started)}.`,
   ]);
   return ExitCode.Success;
 }

@@ -19,12 +19,15 @@ export interface Request {
   readonly out: string;
   /** Whether the typed module holds the bundle's bytes. */
   readonly embed: boolean;
+  /** Whether there is no bundle, and the typed module registers the source. */
+  readonly typesOnly: boolean;
 }
 
 const OPTIONS = {
   target: { type: 'string', multiple: true },
   out: { type: 'string', short: 'o' },
   embed: { type: 'boolean' },
+  'types-only': { type: 'boolean' },
   kernel: { type: 'string', multiple: true },
   define: { type: 'string', short: 'D', multiple: true },
   include: { type: 'string', short: 'I', multiple: true },
@@ -82,16 +85,25 @@ export function parseRequest(args: readonly string[]): Request | undefined {
   if (positionals.length !== 1 || file === '') {
     throw new UsageError('Name one file of kernels to build. It may #include others.');
   }
-  if (values.target === undefined) {
+  const typesOnly = values['types-only'] ?? false;
+  if (typesOnly && values.embed) {
+    throw new UsageError(
+      '--types-only makes no bundle for --embed to embed. Leave out one of them.',
+    );
+  }
+  if (values.target === undefined && !typesOnly) {
     throw new UsageError(`Give at least one --target, such as ${TARGET_EXAMPLES}.`);
   }
   if (values.out === '') throw new UsageError('--out needs the name of a file to write.');
   const { dir, name } = parse(file);
+  const targets = parseTargets((values.target ?? ['cpu']).flatMap((list) => list.split(',')));
   return {
-    targets: parseTargets(values.target.flatMap((list) => list.split(','))),
+    // A processor's features change no type.
+    targets: typesOnly ? targets.filter(({ features = [] }) => features.length === 0) : targets,
     kernels: toKernels(values.kernel ?? []),
-    out: values.out ?? `${dir && `${dir}/`}${name}.bundle`,
+    out: values.out ?? (typesOnly ? file : `${dir && `${dir}/`}${name}.bundle`),
     embed: values.embed ?? false,
+    typesOnly,
     source: readSource(file, {
       defines: Object.fromEntries(values.define?.map(toDefine) ?? []),
       includeDirs: values.include,

@@ -1,5 +1,6 @@
 // Joins a survey's plan and its answers into a manifest's list of types.
 import type { DataType, Field } from '../../images/data-type.js';
+import { problemWithTypes } from '../../images/type-checks.js';
 import { KNOWN_TYPES, POINTER_LAYOUT } from '../signatures/known-types.js';
 import { RECORD, VOID } from '../signatures/probe.js';
 import type { Answer } from './answers.js';
@@ -202,9 +203,13 @@ function withoutAmbiguousAliases(types: readonly DataType[]): DataType[] {
   });
 }
 
-/** Throws a RangeError if the answers contradict the plan about a parameter. */
+/** Throws a RangeError if the answers contradict the plan about a parameter, or each other. */
 export function listTypes(plan: Plan, answers: readonly Answer[]): Layouts {
   const list = new TypeList(plan, answers);
   const roots = list.addRoots();
-  return { types: withoutAmbiguousAliases(list.types), roots };
+  const types = withoutAmbiguousAliases(list.types);
+  // A bundle with such a list would be refused.
+  const problem = problemWithTypes({ kernels: [], variables: [], types });
+  if (problem !== undefined) throw new RangeError(problem);
+  return { types, roots };
 }

@@ -162,6 +162,14 @@ const shapes: T.Shape[] = [
 ];
 const everyKind: T.Argument[] = [1, 1n, true, null, x, to(x), from(x), tofrom(x), alloc(x), array];
 for (const shape of shapes) is<Promise<void>>()(device.launch(loose, shape, ...everyKind));
+interface Job {
+  n: number;
+  rows: Float32Array[];
+}
+declare const job: Job;
+const nested = module.kernel<[job: Job]>('nested');
+is<void>()(queue.launch(loose, 8, job, [1, 2, 3], [x, to(x), null], { box: { low: [0, 0] } }));
+is<void>()(queue.launch(nested, 8, { n: 1, rows: [x, to(x), array, null] }));
 for (const data of [x, to(x), array, null]) is<void>()(queue.launch(typed, 8, 8, data));
 
 // Tools

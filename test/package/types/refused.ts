@@ -59,6 +59,15 @@ device.launch(typed, 8, 8, doubles);
 device.launch(typed, 8, null, x);
 // @ts-expect-error a launch holds its arguments
 device.launch(loose, 8, release(x));
+// @ts-expect-error and those in an array
+device.launch(loose, 8, [release(x)]);
+// @ts-expect-error a promise is no struct
+device.launch(loose, 8, Promise.resolve(x));
+// @ts-expect-error a buffer needs a view
+device.launch(loose, 8, x.buffer);
+const nested = registerModule('').kernel<[job: { rows: Float32Array[] }]>('nested');
+// @ts-expect-error an array within an argument keeps its element type
+device.launch(nested, 8, { rows: [to(new Float64Array(8))] });
 // @ts-expect-error a string is no argument
 device.launch(loose, 8, '1');
 // @ts-expect-error threads or a grid, not both
