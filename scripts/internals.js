@@ -20,3 +20,4 @@ export { LOCK_CONTENDED } from '../lib/native/layouts/lock-word.ts';
 export { RING_WORDS } from '../lib/native/layouts/ring.ts';
 
 export const heapWords = () => words;
+export { SCALARS } from '../dist/memory/scalars.js';

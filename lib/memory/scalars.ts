@@ -5,7 +5,7 @@ interface Encoder {
   /** What the value must be, as an error message says it. */
   readonly expected: string;
   /** Returns false, and writes nothing, if the value is refused. */
-  write(target: DataView, offset: number, value: unknown): boolean;
+  readonly write: (target: DataView, offset: number, value: unknown) => boolean;
 }
 
 export interface ScalarCodec extends Encoder {

@@ -5,6 +5,7 @@ import { symbolNotFound } from '../images/symbols.js';
 import { toHostView } from '../memory/host-view.js';
 import type * as api from '../types.js';
 import { Form, type Layout, layoutsOf, pathInList } from './layout.js';
+import { createPacker, type Packer } from './packer.js';
 import { ValueWriter } from './writer.js';
 
 /** The longest typed array that Node 20 can make. */
@@ -93,6 +94,7 @@ class Struct<T> implements api.Struct<T> {
   readonly fields: readonly api.StructField[];
   readonly #layout: Layout;
   readonly #pointer: string | undefined;
+  #packer: Packer | undefined;
 
   constructor(layout: Layout) {
     this.name = layout.name;
@@ -115,7 +117,12 @@ class Struct<T> implements api.Struct<T> {
     }
     const bytes = new Uint8Array(length * layout.size);
     const writer = new ListWriter(layout, bytes);
-    for (let i = 0; i < length; i++) writer.writeAt(i, values[i]);
+    const packer = (this.#packer ??= createPacker(layout));
+    const data = new DataView(bytes.buffer);
+    for (let i = 0; i < length; i++) {
+      const value: unknown = values[i];
+      if (!packer(data, i * layout.size, value)) writer.writeAt(i, value);
+    }
     return bytes;
   }
 

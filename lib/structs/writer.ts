@@ -1,6 +1,7 @@
 // Checks a JavaScript value against a C++ type, and writes it as the compiler laid that type out.
 // Only an error needs a value's path, so that is worked out afterwards from its offset.
 import { describe, OffloadError } from '../base/errors.js';
+import { markOf } from '../base/posted.js';
 import { elementTypeOf } from '../memory/element-types.js';
 import { toHostView } from '../memory/host-view.js';
 import type { ScalarCodec } from '../memory/scalars.js';
@@ -12,7 +13,7 @@ const MOST_LISTED = 12;
 
 /** Whether it may stand for a struct. The package's own objects have other tags, as maps do. */
 export const isRecord = (value: unknown): value is object =>
-  Object.prototype.toString.call(value) === '[object Object]';
+  Object.prototype.toString.call(value) === '[object Object]' && markOf(value) === undefined;
 
 function listFields({ members }: Layout): string {
   const names = members.slice(0, MOST_LISTED).map(({ name }) => name);
@@ -108,9 +109,12 @@ export abstract class ValueWriter {
     // A getter may have added the field meanwhile.
     const { name }: Member =
       layout.members.find(({ name }) => !given.has(name)) ?? layout.members[0];
-    const advice =
-      name in value ? 'Only enumerable properties count' : `Give every field: ${fields}`;
-    return this.refusal(layout, offset, `is missing. ${advice}`, `.${name}`);
+    return this.refusal(
+      layout,
+      offset,
+      `is missing. Give each field as an enumerable property: ${fields}`,
+      `.${name}`,
+    );
   }
 
   #writeList(layout: Layout, offset: number, values: readonly unknown[]): void {

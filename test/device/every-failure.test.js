@@ -12,7 +12,9 @@ import { ONE_THREAD } from '../support/kernels.js';
 
 const SOURCE = `
   __device__ int step;
-  __global__ void advance(int* x) { *x += step; }`;
+  __global__ void advance(int* x) { *x += step; }
+  struct Rows { int** rows; };
+  __global__ void advanceBoth(const Rows* job) { *job->rows[0] += step, *job->rows[1] += step; }`;
 const IDLE = { mappings: 0, liveBytes: 0, pinnedBytes: 0, loadedModules: 0 };
 
 /** Uses the whole API, and cleans up as a careful user would. */
@@ -23,7 +25,7 @@ async function program(device) {
     const module = registerModule(SOURCE);
     undo.push(() => module.unregister());
     module.global('step', Int32Array.of(1));
-    const advance = module.kernel('advance');
+    const [advance, advanceBoth] = [module.kernel('advance'), module.kernel('advanceBoth')];
     await device.load(module);
 
     const pinned = own(device.allocatePinned(Int32Array, 1));
@@ -63,16 +65,17 @@ async function program(device) {
     undo.push(() => uploaded[Symbol.dispose]());
     const opened = own(openShared(uploaded.subarray(1).share()));
     device.free(uploaded);
-    await device.launch(advance, ONE_THREAD, opened);
+    const nested = Int32Array.of(8);
+    await device.launch(advanceBoth, ONE_THREAD, { rows: [opened, nested] });
     const last = await opened.view(Uint8Array).at(0);
-    return [pinned[0], managed[0], x[0], large.at(-1), ...(await there.read()), last];
+    return [pinned[0], managed[0], x[0], large.at(-1), ...(await there.read()), last, ...nested];
   } finally {
     for (const step of undo.reverse()) await step();
     await device.trim();
   }
 }
 
-const RESULT = [1, 1, 1, 0.5, 7, 7, 4];
+const RESULT = [1, 1, 1, 0.5, 7, 7, 4, 9];
 
 /** `failNth` arranges a failure, and returns a function that says whether it came about. */
 async function failEach(device, failNth, checkDriver) {

@@ -13,6 +13,7 @@ export const SOURCE = `
   __global__ void addressOf(const void* pointer, unsigned long long* address) {
     *address = (unsigned long long)pointer;
   }
+  __global__ void gather(const int** rows, int* sum) { *sum = *rows[0] + *rows[1] + *rows[2]; }
   __global__ void nothing() {}
   // Takes an address, so that any thread can pass it managed memory.
   __global__ void gate(unsigned long long address) {

@@ -34,6 +34,14 @@ export const CALLS = {
     return () => context.device.queue.launch(add, ONE_THREAD, 1, 1, new Int32Array(1));
   },
 
+  async 'launch, with pointers behind a pointer'(context) {
+    const { device, registerModule, x } = context;
+    const gather = registerModule({ source: SOURCE, name: 'tests' }).kernel('gather');
+    await device.launch(gather, 0, null, null);
+    const array = device.allocate(Int32Array, 1);
+    return () => device.queue.launch(gather, ONE_THREAD, [x, array, new Int32Array(1)], array);
+  },
+
   region:
     ({ device, to, x }) =>
     () =>

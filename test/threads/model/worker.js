@@ -12,14 +12,34 @@ const device = offload.getDevice(deviceId);
 const queues = [device.queue, ...Array.from({ length: QUEUES - 1 }, () => device.createQueue())];
 // Most of a refusal's cost is its stack.
 Error.stackTraceLimit = 0;
-const addToBoth = offload
-  .registerModule(
-    `__global__ void addToBoth(int value, int m, int* a, int n, int* b) {
-      for (int i = 0; i < m; i++) atomicAdd(&a[i], value);
-      for (int i = 0; i < n; i++) atomicAdd(&b[i], value);
-    }`,
-  )
-  .kernel('addToBoth');
+const module = offload.registerModule(`
+  struct Part { int n; int* x; };
+  struct Job { int value; Part first; const Part* second; };
+  __device__ void addTo(Part part, int value) {
+    for (int i = 0; i < part.n; i++) atomicAdd(&part.x[i], value);
+  }
+  __global__ void flat(int value, int m, int* a, int n, int* b) {
+    addTo({m, a}, value), addTo({n, b}, value);
+  }
+  __global__ void byValue(int value, Part a, Part b) { addTo(a, value), addTo(b, value); }
+  __global__ void byPointer(const Job* job) {
+    addTo(job->first, job->value), addTo(*job->second, job->value);
+  }`);
+const [flat, byValue, byPointer] = ['flat', 'byValue', 'byPointer'].map((name) =>
+  module.kernel(name),
+);
+const ONE_THREAD = { grid: 1, block: 1 };
+
+/** The rules are the same however deep a pointer lies. */
+function addToBoth(step, first, second) {
+  const { value } = step;
+  const launches = [
+    [flat, ONE_THREAD, value, first.n, first.x, second.n, second.x],
+    [byValue, ONE_THREAD, value, first, second],
+    [byPointer, ONE_THREAD, { value, first, second }],
+  ];
+  on(step, (queue) => queue.launch(...launches[value % launches.length]));
+}
 
 // A step takes effect in the last lock that it holds.
 let ticket = 0;
@@ -80,9 +100,7 @@ const ACTIONS = {
   exit: (step) => on(step, (queue) => queue.exitData(...clausesOf(step))),
   update: (step) => on(step, (queue) => queue.update(...clausesOf(step))),
   launch(step) {
-    const [a, b] = clausesOf(step);
-    const args = [step.value, a.view.length, a, b.view.length, b];
-    on(step, (queue) => queue.launch(addToBoth, { grid: 1, block: 1 }, ...args));
+    addToBoth(step, ...clausesOf(step).map((x) => ({ n: x.view.length, x })));
   },
   begin: (step) =>
     new Promise((entered, refused) => {
@@ -101,11 +119,10 @@ const ACTIONS = {
   // A shutdown may come between a free's check and its release. Disposing succeeds either way.
   free: ({ array }) => references[array].shift()?.[Symbol.dispose](),
   addToShared(step) {
-    const { array, begin, end, value } = step;
+    const { array, begin, end } = step;
     const part = references[array].at(-1)?.subarray(begin, end);
     if (part === undefined) return;
-    const args = [value, part.length, part, 0, null];
-    on(step, (queue) => queue.launch(addToBoth, { grid: 1, block: 1 }, ...args));
+    addToBoth(step, { n: part.length, x: part }, { n: 0, x: null });
   },
   wait: (step) => drain(step),
   shutdown: () => device.shutdown(),

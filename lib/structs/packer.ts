@@ -1,0 +1,59 @@
+// Generates a function that packs one type. V8 reads a field by a name that is in the code several
+// times faster than by one that is in a table. These functions take only the usual forms of value, and
+// return false for any other, which writer.ts then writes or refuses.
+import { Form, type Layout } from './layout.js';
+
+export type Packer = (data: DataView, offset: number, value: unknown) => boolean;
+
+/** Nothing of the user's enters the code but the names of fields, and those are quoted. */
+function generate(body: string, parts: readonly Packer[]): Packer {
+  const names = parts.map((_, index) => `part${index}`).join();
+  const source = `'use strict'; const [${names}] = parts; return (data, offset, value) => { ${body} };`;
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval
+  return (new Function('parts', source) as (parts: readonly Packer[]) => Packer)(parts);
+}
+
+const asList = ({ length, size }: Layout): string => `
+  if (Array.isArray(value)) {
+    if (value.length !== ${length}) return false;
+    for (let i = 0; i < ${length}; i++) {
+      if (!part0(data, offset + i * ${size / length}, value[i])) return false;
+    }
+    return true;
+  }`;
+
+function asObject({ members }: Layout): string {
+  const fields = members.map(
+    ({ name, offset }, index) =>
+      `part${index}(data, offset + ${offset}, value[${JSON.stringify(name)}])`,
+  );
+  // With the right number of keys, an unknown one means that a field is undefined.
+  return `
+    if (typeof value !== 'object' || Array.isArray(value) || ArrayBuffer.isView(value)) return false;
+    let count = 0;
+    for (const key in value) count++;
+    return count === ${members.length} && ${fields.join(' && ') || 'false'};`;
+}
+
+function packerFor(layout: Layout, known: Map<Layout, Packer>): Packer {
+  const { form, codec, inner, members } = layout;
+  if (codec !== undefined) return codec.write;
+  let packer = known.get(layout);
+  if (packer !== undefined) return packer;
+  const partLayouts = form === Form.Array ? [inner as Layout] : members.map(({ layout }) => layout);
+  const parts = partLayouts.map((part) => packerFor(part, known));
+  const list = form === Form.Array || form === Form.Vector ? asList(layout) : '';
+  const object = form === Form.Struct || form === Form.Vector ? asObject(layout) : 'return false;';
+  known.set(layout, (packer = generate(list + object, parts)));
+  return packer;
+}
+
+export function createPacker(layout: Layout): Packer {
+  try {
+    return packerFor(layout, new Map());
+  } catch (error) {
+    // Node was started with --disallow-code-generation-from-strings.
+    if (error instanceof EvalError) return () => false;
+    throw error;
+  }
+}
