@@ -2,7 +2,13 @@ import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { attachTool, registerModule } from 'gpu-offload';
 import { fail } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
-import { detach, expectError, recordOperations, watchStats } from '../support/expectations.js';
+import {
+  collectUntil,
+  detach,
+  expectError,
+  recordOperations,
+  watchStats,
+} from '../support/expectations.js';
 import { ONE_THREAD } from '../support/kernels.js';
 
 const answer = registerModule('__global__ void answer(int* x) { *x = 42; }').kernel('answer');
@@ -44,6 +50,16 @@ describeEachDevice('upload', (device) => {
       ['allocate', 'pair', 8],
       ['upload', 'pair', 8],
     ]);
+    device.free(array);
+  });
+
+  test('keeps no host copy', async () => {
+    const held = { view: new Int32Array(1024).fill(3) };
+    const buffer = new WeakRef(held.view.buffer);
+    const array = await device.upload(held.view);
+    delete held.view;
+    await collectUntil(() => buffer.deref() === undefined);
+    expect(await array.at(-1)).toBe(3);
     device.free(array);
   });
 
