@@ -5,7 +5,13 @@ import { run } from './project.js';
 
 // The tests of a device's behaviour that run kernels. `npm test` runs them on the cxx engine.
 const ON_BOTH_ENGINES = ['kernel-suite/', 'launch/', 'modules/', 'mapping/', 'device/', 'arrays/']
-  .concat(['check/', 'examples/', 'docs/examples', 'compiler/cpu/faults'])
+  .concat([
+    'check/',
+    'examples/',
+    'docs/examples',
+    'compiler/cpu/faults',
+    'compiler/layouts/devices',
+  ])
   .map((path) => `test/${path}`);
 
 install(prefix);

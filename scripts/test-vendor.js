@@ -10,7 +10,7 @@ import { run } from './project.js';
 
 // Every test of a device's behaviour. The others do the same whatever the GPU.
 const ON_AMD = ['hsa', 'arrays', 'device', 'memory', 'mapping', 'tools', 'threads', 'examples']
-  .concat(['kernel-suite', 'launch', 'modules', 'compiler/saved-files'])
+  .concat(['kernel-suite', 'launch', 'modules', 'compiler/saved-files', 'compiler/layouts/devices'])
   .map((path) => `test/${path}`);
 
 // The tests that depend on a kernel's code or its arguments.

@@ -1,4 +1,5 @@
 // Reads from DWARF what C++ has no way to ask: which members a struct has.
+import { isMangled, sourceName } from '../../images/symbol-name.js';
 import { entriesIn, type Entry, type Section } from '../dwarf/entries.js';
 
 /** `toConst` says that what a pointer leads to is const, and so may each element of an array be. */
@@ -61,6 +62,14 @@ export const IS_UNLISTED = 'has members that its compiler did not list';
 const nameOf = (entry: Entry | undefined): string | undefined =>
   entry?.attributes.get(Attribute.name)?.toString();
 
+/** NVRTC 12 mangles the name of a type that is in a namespace, where NVRTC 13 gives its last part. */
+function typeNameOf(entry: Entry | undefined): string | undefined {
+  const name = nameOf(entry);
+  if (name === undefined || !isMangled(name)) return name;
+  const source = sourceName(name);
+  return source?.isTemplate ? undefined : source?.name.split('::').at(-1);
+}
+
 export class DebugTypes {
   readonly #entries = new Map<number, Entry>();
   readonly #children = new Map<number, Entry[]>();
@@ -83,7 +92,7 @@ export class DebugTypes {
     }
     for (const typedef of typedefs) {
       const { layers, record } = this.#shapeOf(typedef);
-      const name = nameOf(typedef);
+      const name = typeNameOf(typedef);
       if (record === undefined || layers.length > 0 || name === undefined) continue;
       this.#aliases.set(record, (this.#aliases.get(record) ?? new Set()).add(name));
     }
@@ -91,7 +100,7 @@ export class DebugTypes {
 
   findRecord(name: string): number | undefined {
     for (const entry of this.#entries.values()) {
-      if (entry.tag === Tag.struct && nameOf(entry) === name) return entry.id;
+      if (entry.tag === Tag.struct && typeNameOf(entry) === name) return entry.id;
     }
     return undefined;
   }
@@ -175,7 +184,7 @@ export class DebugTypes {
       else if (!TRANSPARENT.includes(leaf.tag)) break;
     }
     const record = leaf && RECORDS.includes(leaf.tag) ? leaf.id : undefined;
-    return { layers, record, name: nameOf(leaf), leaf };
+    return { layers, record, name: typeNameOf(leaf), leaf };
   }
 
   #dimensionsOf(array: Entry): Layer[] {

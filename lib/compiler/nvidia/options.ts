@@ -15,6 +15,8 @@ const PRE_INCLUDE = /^(?:-include|--pre-include)[= ]?(.*)/s;
 const DEVICE_DEBUG = /^(?:-G|--device-debug)$/;
 const LINE_INFO = /^(?:-lineinfo|--generate-line-info|-G|--device-debug)$/;
 const NO_WARNINGS = /^(?:-w|--disable-warnings)$/;
+/** With this, -G gives only lines. */
+const OPTIMISED_DEBUG = /^--?dopt\b[= ]?(.*)/s;
 /** Line information puts paths in the PTX unescaped, where these would end the string. */
 const BREAKS_PTX = /["\n]/;
 
@@ -70,11 +72,14 @@ export function commonOptions(
  * are off, since the user's flags may make errors of them.
  */
 export function surveyOptions(options: readonly string[]): string[] {
-  const isArchitecture = (option: string, at: number): boolean =>
-    ARCHITECTURE.test(option) || ARCHITECTURE.exec(options[at - 1] ?? '')?.[1] === '';
-  const kept = options
-    .map((option, at) => (isArchitecture(option, at) ? option.replace('sm_', 'compute_') : option))
-    .filter((option) => !LINE_INFO.test(option) && !NO_WARNINGS.test(option));
+  // An option's value may be the next word.
+  const isPartOf = (pattern: RegExp, at: number): boolean =>
+    pattern.test(options[at]) || pattern.exec(options[at - 1] ?? '')?.[1] === '';
+  const kept = options.flatMap((option, at) => {
+    if (LINE_INFO.test(option) || NO_WARNINGS.test(option) || isPartOf(OPTIMISED_DEBUG, at))
+      return [];
+    return isPartOf(ARCHITECTURE, at) ? option.replace('sm_', 'compute_') : option;
+  });
   return [...kept, '-G', '-w'];
 }
 

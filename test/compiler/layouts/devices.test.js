@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { registerModule } from 'gpu-offload';
-import { createCompiler } from '../../../dist/compiler/compilers.js';
+import { compilerFor } from '../../../dist/compiler/compilers.js';
 import { cxxCompiler } from '../../../dist/compiler/cpu/cxx/compiler.js';
 import { describeEachDevice, onRealGpus } from '../../support/devices.js';
 import { range } from '../cpu/compile.js';
@@ -11,7 +11,8 @@ const { source, structs } = randomModule(range(12));
 
 describeEachDevice('the layouts of structs', (device) => {
   const target = { kind: device.kind, architecture: device.properties.architecture };
-  const compile = using(createCompiler(target));
+  // The cache then spares the launches a second compile.
+  const compile = using(compilerFor(target));
 
   test('are what a kernel sees, for random ones', async () => {
     const { manifest } = compile({ source });

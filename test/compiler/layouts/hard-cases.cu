@@ -100,9 +100,13 @@ struct Second {
 struct Derived : Base, Empty, Second {
   char own;
   COORDINATE(x)
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ == 12
+  short lo, hi;  // It has no anonymous structs.
+#else
   struct {
     short lo, hi;
   };
+#endif
   static const int most = 3;
   typedef int Index;
   __device__ int size() const { return own; }
@@ -169,7 +173,7 @@ struct Callback {
   void (*call)(int);
 };
 struct MemberPointer {
-  int Base::* which;
+  int Base::*which;
 };
 struct Shadow : Second {
   int weight;

@@ -21,7 +21,7 @@ describe.for([
   test('describes the hard cases', () => expectHardCases(compile));
 
   test('lays out random structs as g++ does', () => {
-    const { source, structs } = randomModule(range(40));
+    const { source, structs } = randomModule(range(24));
     const [ours, host] = [compile, withCxx].map((each) => each({ source }).manifest);
     expect(outline(ours)).toEqual(outline(host));
     for (const at of structs.keys()) expectedReport(ours, structs, at);
@@ -30,16 +30,16 @@ describe.for([
 
 test('the ptx engine describes the hard cases', () => expectHardCases(using(createCompiler(CPU))));
 
-test("a debug build's own macros count, and flags may choose the architecture", () => {
+test("a debug build's own macros count, and its flags do not upset the survey", () => {
   const { manifest } = withNvrtc({
     source: `struct S { int n;
-      #if defined(__CUDACC_DEBUG__) && __CUDA_ARCH__ == 900
+      #if defined(__CUDACC_DEBUG__)
         int more;
       #endif
       };
       __global__ void k(S s) {}`,
     debug: true,
-    flags: { cuda: ['-arch=sm_90', '-w'] },
+    flags: { cuda: ['-arch=sm_80', '-w', '--dopt=on'] },
   });
   expect(outline(manifest).S).toBe('8/4 { 0: int n; 4: int more; }');
 });

@@ -6,6 +6,14 @@
 #define __builtin_amdgcn_fence(...) __threadfence()
 #define __builtin_amdgcn_wave_barrier() __stand_in_meet(stand_in::Group::Warp)
 
+// They can be stored, but have no arithmetic.
+struct __half {
+  unsigned short bits;
+};
+struct alignas(4) __half2 {
+  __half x, y;
+};
+
 #define __WITHOUT_MASK(name)                      \
   template <class T>                              \
   T name(T value, int by, int width = warpSize) { \
