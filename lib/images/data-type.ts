@@ -1,6 +1,22 @@
 // The C++ types in a kernel's structs, as its compiler laid them out. Bundles store them as JSON, so
 // their fields and meanings must last. One type names another by its index in the manifest's list.
-import type { ScalarType } from './image.js';
+
+/** 'char' is plain char; `signed char` and `unsigned char` are int8 and uint8. */
+export type ScalarType =
+  | 'bool'
+  | 'char'
+  | 'int8'
+  | 'uint8'
+  | 'int16'
+  | 'uint16'
+  | 'int32'
+  | 'uint32'
+  | 'int64'
+  | 'uint64'
+  | 'float16'
+  | 'bfloat16'
+  | 'float32'
+  | 'float64';
 
 export interface Field {
   readonly name: string;

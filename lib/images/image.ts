@@ -1,22 +1,7 @@
 // An image is compiled code for one target, with a manifest of its kernels and variables.
-import type { DataType } from './data-type.js';
+import type { DataType, ScalarType } from './data-type.js';
 
-/** 'char' is plain char; `signed char` and `unsigned char` are int8 and uint8. */
-export type ScalarType =
-  | 'bool'
-  | 'char'
-  | 'int8'
-  | 'uint8'
-  | 'int16'
-  | 'uint16'
-  | 'int32'
-  | 'uint32'
-  | 'int64'
-  | 'uint64'
-  | 'float16'
-  | 'bfloat16'
-  | 'float32'
-  | 'float64';
+export type { ScalarType };
 
 export interface Parameter {
   /** As C++ spells it, for messages: 'const float*'. */

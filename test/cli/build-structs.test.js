@@ -107,6 +107,17 @@ test('a struct whose fields differ between targets is a warning', async () => {
   expect(stderr).toMatch(/^Warning: k has other parameters on compute_90 /m);
 });
 
+test('a struct that cannot be described is a warning', async () => {
+  const { build } = project({
+    // The variable has the name of the survey's namespace.
+    'k.cu': '__device__ int __offload_survey; struct S { int n; }; __global__ void k(S s) {}',
+  });
+  expect(await build('k.cu --target compute_80')).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^Warning: S will take only bytes on compute_80: it could not /m),
+  });
+});
+
 test('--types-only writes a module that registers the source, with its options', async () => {
   const { cwd, build, read } = project({
     'app/src/k#1.cu': `#include <far.cuh>

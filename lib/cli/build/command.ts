@@ -2,6 +2,7 @@
 import { Task } from '../../base/task.js';
 import type { Compiled } from '../../compiler/compiler.js';
 import { createCompiler } from '../../compiler/compilers.js';
+import { SURVEY_FAILED } from '../../compiler/layouts/survey.js';
 import { printLines } from '../../diagnostics/output.js';
 import { counted, showBytes, showTime } from '../../diagnostics/text.js';
 import { codeObjectIn } from '../../images/amd-loadable.js';
@@ -51,6 +52,10 @@ function surveyKernels(entries: readonly Built[]): { kernels: TypedKernel[]; war
   const warnings = new Set<string>();
   for (const { architecture, manifest, warning } of entries) {
     if (warning !== undefined) warnings.add(warning);
+    for (const type of manifest.types ?? []) {
+      if (type.kind !== 'opaque' || !type.reason.startsWith(SURVEY_FAILED)) continue;
+      warnings.add(`${type.name} will take only bytes on ${architecture}: it ${type.reason}.`);
+    }
     for (const { name, parameters, refusal } of manifest.kernels) {
       if (refusal) warnings.add(`${name} will not run on ${architecture}: ${refusal.message}`);
       else if (!parameters && !isMangled(name)) {

@@ -124,7 +124,9 @@ function membersOf({ slots }: Plan): string[] {
       getters.set(member, getter);
       lines.push(`typedef _Get${getter}<_Record${owner}> _Slot${tag};`);
     }
-    if (record !== undefined) ways.set(record, (ways.get(record) ?? new Map()).set(owner, tag));
+    if (record !== undefined && !ways.get(record)?.set(owner, tag)) {
+      ways.set(record, new Map([[owner, tag]]));
+    }
   }
   return lines;
 }
@@ -135,7 +137,7 @@ function questionsOf({ slots, types }: Plan, mayInstantiate: boolean): string[] 
     const isOwner = record !== undefined && owners.has(record);
     const expected = isOwner ? `_Record${record}` : `_Slot${tag}::__leaf`;
     const asks = mayInstantiate || record === undefined || types.sizeOf(record) > 0;
-    return `__tell<${tag}, _Slot${tag}, ${expected}, ${asks}>(__to);`;
+    return `__tell<${tag}, _Slot${tag}, ${expected}, ${String(asks)}>(__to);`;
   });
 }
 

@@ -31,6 +31,9 @@ export interface StructParameter extends Root {
   readonly entry: number;
 }
 
+/** How the reason of an opaque type starts, if a survey failed. */
+export const SURVEY_FAILED = 'could not be described by its compiler';
+
 /** Two are usual. Each further one follows pointers to structs that no code had needed. */
 const MOST_SURVEYS = 6;
 const WAS_KILLED = /killed by signal|Killed/;
@@ -83,7 +86,7 @@ function* survey(roots: readonly Root[], surveyor: Surveyor): Steps<Layouts> {
 
 /** What is known of the parameters without a survey. */
 function opaqueLayouts(parameters: readonly Parameter[], cause: string): Layouts {
-  const reason = `could not be described by its compiler (${cause})`;
+  const reason = `${SURVEY_FAILED} (${cause})`;
   const types: DataType[] = [];
   const roots = parameters.map(({ type, kind, size, alignment, readOnly = false }) => {
     const name = type.replace(/^const |\*$/g, '');
