@@ -291,7 +291,7 @@ void AccessChecker::report(Violation violation) {
   reported_.insert(key);
   if (violation.space != Space::Local && violation.kind != Kind::DivergentBarrier)
     locate(violation);
-  common_.violations.add(key, std::move(violation));
+  common_.violations.add(key, violation);
 }
 
 void AccessChecker::locate(Violation& violation) {

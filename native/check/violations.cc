@@ -13,9 +13,9 @@ constexpr size_t kMostFindings = 20;
 
 }  // namespace
 
-void Violations::add(const Key& key, Violation violation) {
+void Violations::add(const Key& key, const Violation& violation) {
   const std::lock_guard lock(mutex_);
-  if (found_.try_emplace(key, std::move(violation)).second) budget_.spend(2 * sizeof(Violation));
+  if (found_.try_emplace(key, violation).second) budget_.spend(2 * sizeof(Violation));
 }
 
 void Violations::addSeed(uint32_t site) {

@@ -47,7 +47,7 @@ class Violations {
 
   explicit Violations(Budget& budget) : budget_(budget) {}
 
-  void add(const Key& key, Violation violation);
+  void add(const Key& key, const Violation& violation);
   // What this site reads goes on to be the expected value of a compare-and-swap.
   void addSeed(uint32_t site);
   Report report(const Subject& subject) const;
