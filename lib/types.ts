@@ -397,7 +397,9 @@ export interface Kernel<A extends readonly Argument[] = Argument[]> {
 /**
  * A bare view is mapped for the launch: `to` for a pointer to const, else `tofrom`. Its element type
  * must be the pointer's (for `float4*`, float; for `char*`, any bytes); `void*` and struct pointers
- * take any view. For a by-value struct or vector, a view of exactly its size gives the bytes.
+ * take any view. A struct, by value or by const pointer, takes an object with its fields, and a
+ * pointer to pointers takes an array. An array inside either is mapped as if passed by itself. For a
+ * by-value struct or vector, a view of exactly its size gives the bytes.
  */
 export type Argument =
   | number

@@ -132,7 +132,13 @@ export function layoutsOf(types: readonly DataType[]): readonly Layout[] {
 /** `types` is the list in the kernel's manifest. */
 export function layoutOfParameter(parameter: Parameter, types: readonly DataType[] = []): Layout {
   const { kind, type: name, size, alignment, scalar, dataType } = parameter;
-  if (dataType !== undefined) return layoutsOf(types)[dataType];
+  const alignmentMask = (parameter.targetAlignment ?? 1) - 1;
+  if (dataType !== undefined) {
+    const described = layoutsOf(types)[dataType];
+    // The parameter knows this even of a target whose layout could not be learned.
+    described.alignmentMask |= alignmentMask;
+    return described;
+  }
   const create = (form: Form): Layout => new Layout(form, { name, size, alignment });
   if (kind === 'scalar' && scalar) return setScalar(create(Form.Scalar), scalar);
   if (kind !== 'pointer') {
@@ -144,7 +150,7 @@ export function layoutOfParameter(parameter: Parameter, types: readonly DataType
   const pointer = create(Form.Pointer);
   pointer.scalar = scalar;
   pointer.isReadOnly = parameter.readOnly ?? false;
-  pointer.alignmentMask = (parameter.targetAlignment ?? 1) - 1;
+  pointer.alignmentMask = alignmentMask;
   const target = POINTER_TO_POINTER.exec(name)?.[1];
   if (target !== undefined) pointer.inner = layoutOfParameter(parseParameters([target])[0]);
   else if (!scalar && !/\bvoid\b/.test(name)) pointer.reason = UNDESCRIBED;
