@@ -40,5 +40,7 @@ export type {
   StructField,
   SharedArray,
   Tool,
+  Unpacked,
+  UnpacksAs,
   View,
 } from './types.js';

@@ -3,6 +3,7 @@
 import type { OffloadError } from './base/errors.js';
 
 declare const brand: unique symbol;
+declare const unpacked: unique symbol;
 /** One of these strings. Later releases may add others. */
 type Open<T extends string> = T | (string & {});
 
@@ -442,6 +443,22 @@ type Widened<T> = T extends ByValue
  */
 export type Arguments<A extends readonly Argument[]> = { [K in keyof A]: Pass<A[K]> };
 
+/**
+ * A struct's interface extends this to say that `unpack` gives a `T`, which is narrower than what
+ * `pack` takes. The typed module's interfaces do.
+ */
+export interface UnpacksAs<T> {
+  readonly [unpacked]?: T;
+}
+/** What `unpack` gives for a struct whose values are `T`. */
+export type Unpacked<T> = typeof unpacked extends keyof T
+  ? T extends UnpacksAs<infer U>
+    ? unknown extends U
+      ? T
+      : U
+    : T
+  : T;
+
 /** A C++ struct as one device lays it out. `T` is the type of its values in JavaScript. */
 export interface Struct<T = Record<string, unknown>> {
   /** As C++ spells it, with its namespaces. */
@@ -458,7 +475,7 @@ export interface Struct<T = Record<string, unknown>> {
    */
   pack(values: readonly T[]): Uint8Array;
   /** The reverse of `pack`. A 64-bit integer becomes a bigint, and a vector `{ x, y, ... }`. */
-  unpack(bytes: View): T[];
+  unpack(bytes: View): Unpacked<T>[];
 }
 
 /** One field of a {@link Struct}. */

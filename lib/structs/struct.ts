@@ -126,7 +126,7 @@ class Struct<T> implements api.Struct<T> {
     return bytes;
   }
 
-  unpack(view: api.View): T[] {
+  unpack(view: api.View): api.Unpacked<T>[] {
     const layout = this.#plainLayout('unpack');
     const { buffer, byteOffset, bytes } = toHostView('The argument of unpack', view).require();
     if (bytes % layout.size !== 0) {
@@ -136,8 +136,9 @@ class Struct<T> implements api.Struct<T> {
       );
     }
     const data = new DataView(buffer, byteOffset, bytes);
-    const values: T[] = [];
-    for (let at = 0; at < bytes; at += layout.size) values.push(read(layout, data, at) as T);
+    const values: api.Unpacked<T>[] = [];
+    for (let at = 0; at < bytes; at += layout.size)
+      values.push(read(layout, data, at) as api.Unpacked<T>);
     return values;
   }
 

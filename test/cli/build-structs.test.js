@@ -12,10 +12,12 @@ const STRUCTS = `
   typedef struct Tagged { bool on; } Alias;
   struct Node { int value; const Node* next; };
   struct Particle { double mass; };
+  struct Hit { int id; long long key; geo::Box boxes[2]; Either either; short many[40]; };
   struct Empty {};
   struct job { int n; const float* in; geo::Box box; Either either; int* rows[2]; int many[100]; };
   __global__ void run(job j) {}
   __global__ void job_2(const Node* list, Particle* particles, Alias alias, Empty empty) {}
+  __global__ void hits(Hit* all) {}
   __global__ void plain(float3 v, const float** rows, const geo::Box* const* boxes) {}`;
 
 const RIGHT = [
@@ -67,8 +69,8 @@ test('a bundle carries its structs, and its typed module checks objects against 
   const { cwd, build, read } = project({
     'k.cu': STRUCTS,
     'main.mts': `import { getDevice, to } from 'gpu-offload';
-      import { job_2, plain, run } from './k.bundle.mjs';
-      import type { Alias, geo_Box, job, Node, Particle, Tagged } from './k.bundle.mjs';
+      import kernels, { job_2, plain, run } from './k.bundle.mjs';
+      import type { Alias, geo_Box, Hit, job, Node, Particle, Tagged } from './k.bundle.mjs';
       const device = getDevice();
       const [x, ints, bytes] = [new Float32Array(4), new Int32Array(4), new Uint8Array(4)];
       const box: geo_Box = { low: [1, 2], at: [1, 2, 3] };
@@ -76,6 +78,14 @@ test('a bundle carries its structs, and its typed module checks objects against 
       const list: Node = { value: 1, next: { value: 2, next: null } };
       const particle: Particle = { mass: 1 };
       const [alias, tagged]: [Alias, Tagged] = [{ on: true }, { on: false }];
+      const Hits = await device.struct<Hit>(kernels, 'Hit');
+      const [hit] = Hits.unpack(bytes);
+      const sum: number = hit.id + hit.boxes[1].at.z + hit.boxes[0].low[1] + hit.many[9] + hit.either[0];
+      hit.key += 1n;
+      Hits.pack([hit, { ...hit, id: 1n }]);
+      device.launch(run, 1, { ...good, box: hit.boxes[0] });
+      const own: { a: string }[] = (await device.struct<{ a: string }>(kernels, 'A')).unpack(bytes);
+      const loose: unknown = (await device.struct(kernels, 'A')).unpack(bytes)[0].a;
       ${RIGHT.map((call) => `device.launch(${call});`).join('\n')}
       ${WRONG.map((call) => `// @ts-expect-error\ndevice.launch(${call});`).join('\n')}`,
   });

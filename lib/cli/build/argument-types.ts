@@ -68,10 +68,18 @@ function numberOf(scalar: ScalarType | undefined): string {
   return scalar?.includes('float') ? 'number' : 'number | bigint';
 }
 
-function vectorOf(scalar: ScalarType, lanes: number): string {
-  const named = Array.from('xyzw'.slice(0, lanes), (lane) => `${lane}: ${numberOf(scalar)}`);
-  return `${tupleOf(numberOf(scalar), lanes)} | { ${named.join('; ')} }`;
+function unpackedNumberOf(scalar: ScalarType): string {
+  if (scalar === 'bool') return 'boolean';
+  return scalar === 'int64' || scalar === 'uint64' ? 'bigint' : 'number';
 }
+
+const lanesOf = (number: string, lanes: number): string =>
+  `{ ${Array.from('xyzw'.slice(0, lanes), (lane) => `${lane}: ${number}`).join('; ')} }`;
+
+const vectorOf = (scalar: ScalarType, lanes: number): string =>
+  `${tupleOf(numberOf(scalar), lanes)} | ${lanesOf(numberOf(scalar), lanes)}`;
+
+const keyOf = (name: string): string => (IDENTIFIER.test(name) ? name : JSON.stringify(name));
 
 /** The one type of number in a scalar, a vector or an array of them. */
 function scalarIn(type: DataType | undefined, types: readonly DataType[]): ScalarType | undefined {
@@ -113,10 +121,21 @@ export class ArgumentTypes {
     for (const { id, type, types } of this.#structs.values()) {
       const fields = type.fields.flatMap(({ name, type: index }) => [
         `  /** \`${types[index].name}\` */`,
-        `  ${IDENTIFIER.test(name) ? name : JSON.stringify(name)}: ${this.#field(types[index], types)};`,
+        `  ${keyOf(name)}: ${this.#field(types[index], types)};`,
       ]);
       const body = fields.length > 0 ? fields : ['  [field: string]: never;'];
-      lines.push(`/** \`${type.name}\` */`, `interface $${id} {`, ...body, '}');
+      const unpacked = type.fields.map(
+        ({ name, type: index }) => `  ${keyOf(name)}: ${this.#unpacked(types[index], types)};`,
+      );
+      lines.push(
+        `/** \`${type.name}\` */`,
+        `interface $${id} extends gpu.UnpacksAs<unpacked$${id}> {`,
+        ...body,
+        '}',
+        `interface unpacked$${id} {`,
+        ...(unpacked.length > 0 ? unpacked : body),
+        '}',
+      );
       exported.push(`$${id} as ${id}`);
     }
     for (const { id, type } of this.#structs.values()) {
@@ -168,6 +187,20 @@ export class ArgumentTypes {
     if (type?.kind === 'pointer') return [listOf(this.#field(type, types))];
     if (type?.kind !== 'struct' || !readOnly) return [];
     return [this.#struct(type, types), listOf(this.#field(type, types))];
+  }
+
+  /** What `unpack` gives for a field. `pack` and a launch must take it back. */
+  #unpacked(type: DataType, types: readonly DataType[]): string {
+    if (type.kind === 'scalar') return unpackedNumberOf(type.scalar);
+    if (type.kind === 'vector') return lanesOf(unpackedNumberOf(type.scalar), type.lanes);
+    if (type.kind === 'struct') return `unpacked${this.#struct(type, types)}`;
+    if (type.kind === 'opaque') return 'Uint8Array';
+    // unpack refuses a struct that holds a pointer.
+    if (type.kind === 'pointer') return 'never';
+    const element = this.#unpacked(types[type.element], types);
+    const isShort = type.length <= LONGEST_TUPLE && element.length <= MOST_REPEATED;
+    if (isShort) return `[${Array<string>(type.length).fill(element).join(', ')}]`;
+    return `${element}[]`;
   }
 
   #field(type: DataType, types: readonly DataType[]): string {
