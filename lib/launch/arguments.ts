@@ -10,6 +10,7 @@ import { type LoadedKernel, MOST_ARGUMENT_BYTES, type Slot } from '../modules/lo
 import { arrayFor, suits, withArticle } from '../structs/elements.js';
 import { type Layout, pathInList, pathTo } from '../structs/layout.js';
 import { ValueWriter } from '../structs/writer.js';
+import { isObserved } from '../tools/tools.js';
 import type { Device, View } from '../types.js';
 import { capturedBytes } from './capture.js';
 import { MOST_NESTED_TABLES, MOST_POINTERS, MOST_TABLE_BYTES } from './limits.js';
@@ -21,6 +22,7 @@ import {
   type Table,
   tableAt,
   TABLES_START,
+  tableUploads,
 } from './tables.js';
 
 const NO_VALUES: readonly unknown[] = [];
@@ -238,11 +240,9 @@ export class Arguments extends ValueWriter {
     const { plan, tables } = this;
     const [{ pointer, pointerOffset }] = tables;
     this.tablesItem = plan.itemCount;
-    plan.add(
-      new HostView(new Uint8Array(tables[tables.length - 1].end - TABLES_START)),
-      TO,
-      undefined,
-    );
+    const upload = new Uint8Array(tables[tables.length - 1].end - TABLES_START);
+    if (isObserved()) tableUploads.add(upload);
+    plan.add(new HostView(upload), TO, undefined);
     this.viewPointers.set(this.tablesItem, pointer, pointerOffset);
   }
 

@@ -13,6 +13,9 @@ export const TABLES_START = Math.ceil(MOST_ARGUMENT_BYTES / 256) * 256;
 /** The checker sees an overrun of one table only if the next does not follow at once. */
 const GAP_BYTES = 16;
 
+/** The arrays that have carried tables to a device while a tool was attached. */
+export const tableUploads = new WeakSet<object>();
+
 export interface Table {
   /** The type and the offset of the pointer that leads to it. */
   readonly pointer: Layout;

@@ -6,6 +6,7 @@ import { labelOf } from '../diagnostics/labels.js';
 import { deviceRangeOf, EVERYTHING } from '../diagnostics/ranges.js';
 import { SyncIntervals } from '../diagnostics/sync-intervals.js';
 import { UseCounts } from '../diagnostics/use-counts.js';
+import { tableUploads } from '../launch/tables.js';
 import type { Operation, View } from '../types.js';
 import { BoundedMap } from './bounded-map.js';
 import { Cost } from './cost.js';
@@ -197,7 +198,8 @@ export class WasteFinder {
     const same = lastIfUnchanged(host, transfer, before);
     if (isDownload) return followDownload(transfer, host, view, same);
     transfer.fingerprint = before;
-    if (host.lastTransfer === undefined) {
+    // A launch makes the array for its objects itself, so the program could not map that once.
+    if (host.lastTransfer === undefined && !tableUploads.has(view)) {
       const key = siteKeyOf(operation);
       judgeNewArray(transfer, this.#uploadsBySite.get(key));
       this.#uploadsBySite.set(key, transfer);

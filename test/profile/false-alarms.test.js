@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
-import { from, getDevice, openShared, release, to } from 'gpu-offload';
+import { from, getDevice, openShared, registerModule, release, to } from 'gpu-offload';
 import { startProfile } from 'gpu-offload/profile';
 import { createGate } from '../support/gates.js';
 import { ONE_THREAD, registerKernels } from '../support/kernels.js';
@@ -109,5 +109,16 @@ test('an upload by a worker that ends before another thread reads it', async () 
     await once(worker, 'exit');
     await device.launch(assign, N, N, shared, from(ints()));
   });
+  expectNoWaste();
+});
+
+test('the same objects behind a pointer in each launch', async () => {
+  const source = `struct Job { int step; int* const* rows; };
+    __global__ void run(const Job* job) { job->rows[0][0] += job->step; }`;
+  const run = registerModule(source).kernel('run');
+  const row = device.allocate(Int32Array, 1);
+  for (let i = 0; i < 4; i++) await device.launch(run, ONE_THREAD, { step: 1, rows: [row] });
+  expect(await row.at(0)).toBe(4);
+  device.free(row);
   expectNoWaste();
 });
