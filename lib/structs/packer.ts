@@ -6,9 +6,13 @@ import { Form, type Layout } from './layout.js';
 export type Packer = (data: DataView, offset: number, value: unknown) => boolean;
 
 /** Nothing of the user's enters the code but the names of fields, and those are quoted. */
-function generate(body: string, parts: readonly Packer[]): Packer {
+function generate(body: string, parts: readonly Packer[], { members }: Layout): Packer {
   const names = parts.map((_, index) => `part${index}`).join();
-  const source = `'use strict'; const [${names}] = parts; return (data, offset, value) => { ${body} };`;
+  const source = `'use strict';
+    const [${names}] = parts;
+    const names = ${JSON.stringify(members.map(({ name }) => name))};
+    const known = new Set(names);
+    return (data, offset, value) => { ${body} };`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval
   return (new Function('parts', source) as (parts: readonly Packer[]) => Packer)(parts);
 }
@@ -27,11 +31,14 @@ function asObject({ members }: Layout): string {
     ({ name, offset }, index) =>
       `part${index}(data, offset + ${offset}, value[${JSON.stringify(name)}])`,
   );
-  // With the right number of keys, an unknown one means that a field is undefined.
+  // Keys are usually in order, which spares them a lookup.
   return `
     if (typeof value !== 'object' || Array.isArray(value) || ArrayBuffer.isView(value)) return false;
     let count = 0;
-    for (const key in value) count++;
+    for (const key in value) {
+      if (key !== names[count] && !known.has(key)) return false;
+      count++;
+    }
     return count === ${members.length} && ${fields.join(' && ') || 'false'};`;
 }
 
@@ -44,7 +51,7 @@ function packerFor(layout: Layout, known: Map<Layout, Packer>): Packer {
   const parts = partLayouts.map((part) => packerFor(part, known));
   const list = form === Form.Array || form === Form.Vector ? asList(layout) : '';
   const object = form === Form.Struct || form === Form.Vector ? asObject(layout) : 'return false;';
-  known.set(layout, (packer = generate(list + object, parts)));
+  known.set(layout, (packer = generate(list + object, parts, layout)));
   return packer;
 }
 

@@ -60,6 +60,21 @@ describeEachDevice('device.struct', (device) => {
     await expectError(() => Point.pack([{ at: [1, 2] }, value]), 'ERR_INVALID_ARGUMENT', pattern);
   });
 
+  test("refuses an unknown field beside a class's getter, as a launch does", async () => {
+    const Point = await device.struct(module, 'geo::Point<short, 2>');
+    class Place {
+      typo = [1, 2];
+      get at() {
+        return [0, 0];
+      }
+    }
+    await expectError(
+      () => Point.pack([new Place()]),
+      'ERR_INVALID_ARGUMENT',
+      /typo is not a field/,
+    );
+  });
+
   test('refuses what it cannot do', async () => {
     const [Item, Linked] = [
       await device.struct(module, 'Item'),
