@@ -15,6 +15,12 @@ const capturedViews = new WeakMap<readonly unknown[], Map<View, Uint8Array>>();
 export const capturedBytes = (values: readonly unknown[], view: View): Uint8Array | undefined =>
   capturedViews.get(values)?.get(view);
 
+/** A pointer refuses an object that is not plain, so it must refuse the copy too. */
+function withTagOf(original: object, copy: object): object {
+  const tag = Object.prototype.toString.call(original).slice('[object '.length, -1);
+  return tag === 'Object' ? copy : Object.assign(copy, { [Symbol.toStringTag]: tag });
+}
+
 /** The copy keeps any cycle, so that the launch itself can say where that is. */
 export function capture(values: readonly unknown[]): readonly unknown[] {
   const views = new Map<View, Uint8Array>();
@@ -52,7 +58,8 @@ export function capture(values: readonly unknown[]): readonly unknown[] {
       spend(1);
       result[key] = copy(fields[key], depth + 1);
     }
-    if (count !== before || isRecord(fields)) return result;
+    if (isRecord(fields)) return result;
+    if (count !== before) return withTagOf(fields, result);
     // This is a clause, or a mistake that an error should name.
     copies.delete(fields);
     return fields;

@@ -48,6 +48,7 @@ const raw = (index, value) =>
   [int(), int(), int(), { either: int(), n: 0 }, new Int32Array(4)].with(index, value);
 
 const REFUSALS = [
+  [/Argument 1.*but got a Map/, 'byPointer', Object.assign(new Map(), job())],
   [/job\.box\.low\[1\] must be a number, but got "2"/, 'byValue', box({ low: [1, '2'] })],
   [/job\.box\.low\[0\] must be a number, but got undefined/, 'byPointer', box({ low: Array(2) })],
   [/job\.box\.low must be an array of 2.*an array of 3/, 'byValue', box({ low: [1, 2, 3] })],
