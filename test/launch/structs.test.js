@@ -187,3 +187,13 @@ describeEachDevice('objects as arguments', (device) => {
     device.free(array);
   });
 });
+
+describeEachDevice('a field that the preprocessor has a word for', (device) => {
+  test('may be named defined', async () => {
+    const source = `struct Entry { bool defined; int* out; };
+      __global__ void tell(Entry entry) { *entry.out = entry.defined; }`;
+    const out = ints(0);
+    await device.launch(registerModule(source).kernel('tell'), ONE_THREAD, { defined: true, out });
+    expect(out[0]).toBe(1);
+  });
+});

@@ -99,7 +99,8 @@ template <_Int _Tag, class _Slot, class _Expected, bool _Asks> __device__ void _
 /** Finds a public data member by its name. For any other member, it is `_Missing`. */
 function getterOf(member: string, id: number): string {
   const getter = `_Get${String(id)}`;
-  return `#undef ${member}
+  // The preprocessor refuses to undefine its own operator.
+  return `${member === 'defined' ? '' : `#undef ${member}`}
 template <class _Tp> __device__ decltype(&_Tp::${member}) __find${id}(int);
 template <class _Tp> __device__ void __find${id}(long);
 template <class _Tp, bool = _IsData<decltype(__find${id}<_Tp>(0))>::__is> struct ${getter} : _Missing {};
