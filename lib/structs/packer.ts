@@ -1,9 +1,26 @@
 // Generates a function that packs one type. V8 reads a field by a name that is in the code several
 // times faster than by one that is in a table. These functions take only the usual forms of value, and
 // return false for any other, which writer.ts then writes or refuses.
+import type { ScalarType } from '../images/image.js';
+import { getterOf, TYPED_ARRAY } from '../memory/element-types.js';
 import { Form, type Layout } from './layout.js';
 
 export type Packer = (data: DataView, offset: number, value: unknown) => boolean;
+
+/** The typed arrays whose elements read as the numbers that their type's codec writes. */
+const CLASS_FOR: Partial<Record<ScalarType, string>> = {
+  int8: 'Int8Array',
+  uint8: 'Uint8Array',
+  int16: 'Int16Array',
+  uint16: 'Uint16Array',
+  int32: 'Int32Array',
+  uint32: 'Uint32Array',
+  float32: 'Float32Array',
+  float64: 'Float64Array',
+};
+/** A longer typed array is faster to copy as bytes. */
+const MOST_ELEMENTS = 512;
+const classNameOf = getterOf<string | undefined>(TYPED_ARRAY, Symbol.toStringTag);
 
 /** Nothing of the user's enters the code but the names of fields, and those are quoted. */
 function generate(body: string, parts: readonly Packer[], { members }: Layout): Packer {
@@ -14,7 +31,8 @@ function generate(body: string, parts: readonly Packer[], { members }: Layout): 
     const known = new Set(names);
     return (data, offset, value) => { ${body} };`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  return (new Function('parts', source) as (parts: readonly Packer[]) => Packer)(parts);
+  const create = new Function('parts', 'classNameOf', source) as (...uses: unknown[]) => Packer;
+  return create(parts, classNameOf);
 }
 
 const asList = ({ length, size }: Layout): string => `
@@ -25,6 +43,21 @@ const asList = ({ length, size }: Layout): string => `
     }
     return true;
   }`;
+
+/** Reading elements spares a small array the buffer that its bytes would need. A NaN's bits need them. */
+function asTypedArray({ inner, length, size }: Layout): string {
+  const name = inner?.codec && inner.scalar && CLASS_FOR[inner.scalar];
+  if (name === undefined || length > MOST_ELEMENTS) return '';
+  return `
+    if (classNameOf.call(value) === '${name}') {
+      if (value[${length}] !== undefined) return false;
+      for (let i = 0; i < ${length}; i++) {
+        const element = value[i];
+        if (element !== element || !part0(data, offset + i * ${size / length}, element)) return false;
+      }
+      return true;
+    }`;
+}
 
 function asObject({ members }: Layout): string {
   const fields = members.map(
@@ -49,7 +82,8 @@ function packerFor(layout: Layout, known: Map<Layout, Packer>): Packer {
   if (packer !== undefined) return packer;
   const partLayouts = form === Form.Array ? [inner as Layout] : members.map(({ layout }) => layout);
   const parts = partLayouts.map((part) => packerFor(part, known));
-  const list = form === Form.Array || form === Form.Vector ? asList(layout) : '';
+  const list =
+    form === Form.Array || form === Form.Vector ? asList(layout) + asTypedArray(layout) : '';
   const object = form === Form.Struct || form === Form.Vector ? asObject(layout) : 'return false;';
   known.set(layout, (packer = generate(list + object, parts, layout)));
   return packer;

@@ -75,6 +75,22 @@ describeEachDevice('device.struct', (device) => {
     );
   });
 
+  test('packs a short typed array without looking up its address, and keeps its bits', async () => {
+    const Item = await device.struct(module, 'Item');
+    const [at, v] = [Int16Array.of(2, -3), Float32Array.of(0.5, 4)];
+    const Point = await device.struct(module, 'geo::Point<short, 2>');
+    // Only a view that is taken as bytes is refused for a buffer that could shrink.
+    const resizable = new Int16Array(new ArrayBuffer(4, { maxByteLength: 8 }));
+    expect([...Point.pack([{ at: resizable }])]).toEqual([0, 0, 0, 0]);
+    expect(Item.pack([item({ point: { at }, v })])).toEqual(Item.pack([item()]));
+    const bits = Uint32Array.of(0x7f800001, 0x80000000);
+    const packed = Item.pack([item({ v: new Float32Array(bits.buffer) })]);
+    expect(new Uint32Array(packed.buffer, 8, 2)).toEqual(bits);
+    for (const wrong of [new Int16Array(1), new Int16Array(3), new Uint16Array(2)]) {
+      await expectError(() => Point.pack([{ at: wrong }]), 'ERR_INVALID_ARGUMENT', /\.at must/);
+    }
+  });
+
   test('refuses what it cannot do', async () => {
     const [Item, Linked] = [
       await device.struct(module, 'Item'),
