@@ -4,9 +4,13 @@ import { runNode } from '../support/child.js';
 import { cases } from './cases.js';
 import { marks } from './marks.js';
 
+/** Each run compiles all of the kernels. */
+const PATIENCE_MS = 180_000;
+
 async function runCases(version) {
   const { status, stdout, stderr } = await runNode(['test/check/run-cases.js', version], {
     env: { OFFLOAD_CHECK: '1' },
+    timeout: PATIENCE_MS,
   });
   expect(status, stderr).toBe(0);
   return { results: JSON.parse(stdout), stderr };
@@ -28,7 +32,7 @@ test('each kernel has a case and a mistake', () => {
 
 describe('a faulty kernel is reported at its lines', () => {
   let results, stderr;
-  beforeAll(async () => void ({ results, stderr } = await runCases('faulty')));
+  beforeAll(async () => void ({ results, stderr } = await runCases('faulty')), PATIENCE_MS);
 
   test.each(Object.keys(cases))('%s', (name) => {
     const { findings, code, message } = results[name];
@@ -51,7 +55,7 @@ describe('a faulty kernel is reported at its lines', () => {
 
 describe('its corrected twin is silent and right', () => {
   let results;
-  beforeAll(async () => void ({ results } = await runCases('fixed')));
+  beforeAll(async () => void ({ results } = await runCases('fixed')), PATIENCE_MS);
 
   test.each(Object.keys(cases))('%s', (name) => {
     const { findings, message, actual, expected } = results[name];
