@@ -37,6 +37,8 @@ class Module implements api.Module {
   readonly #local: LocalModule;
   readonly #label: string;
   #isRegistered = true;
+  /** A kernel that is named again for each launch must not load again, which copies its arguments. */
+  readonly #states = new Map<string, KernelState>();
 
   constructor(local: LocalModule, label: string) {
     this.#local = local;
@@ -62,7 +64,11 @@ class Module implements api.Module {
     const parameters = params === undefined ? undefined : parseParameters(params as string[]);
     const local = Module.localOf(this);
     local.kernelNames.add(name);
-    return new Kernel(this, new KernelState(local, name, parameters));
+    if (parameters !== undefined) return new Kernel(this, new KernelState(local, name, parameters));
+    let state = this.#states.get(name);
+    if (state === undefined)
+      this.#states.set(name, (state = new KernelState(local, name, undefined)));
+    return new Kernel(this, state);
   }
 
   global(name: string, view: api.View): void {

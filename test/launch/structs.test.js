@@ -157,6 +157,17 @@ describeEachDevice('objects as arguments', (device) => {
     await device.exitData(release(y));
   });
 
+  test('a kernel that is named again takes its arguments without copying them', async () => {
+    await launch('byValue', jobOf(null, null, 0));
+    // A copy would read the getter before the launch saw that it is no field.
+    const job = {
+      get unknown() {
+        return expect.unreachable();
+      },
+    };
+    await expectError(() => launch('byValue', job), 'ERR_INVALID_ARGUMENT', /not a field/);
+  });
+
   test('a getter runs once, with no lock held, and may launch', async () => {
     const [inner, outer] = [floats(0), floats(0)];
     let calls = 0;
