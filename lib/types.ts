@@ -9,6 +9,12 @@ type Open<T extends string> = T | (string & {});
 
 /** A typed array, Buffer or DataView, shared or not. */
 export type View = ArrayBufferView;
+/** What one element of a view is. */
+export type ElementOf<T extends View> = T extends BigInt64Array | BigUint64Array
+  ? bigint
+  : T extends DataView | { readonly BYTES_PER_ELEMENT: number }
+    ? number
+    : number | bigint;
 /** A size in one, two or three dimensions. */
 export type Dim = number | readonly [x: number, y?: number, z?: number];
 /** A typed array class, such as `Float32Array`. */
@@ -310,7 +316,7 @@ export interface DeviceArray<T extends View = View> {
    * One element, read as `read` does. A negative index counts from the end, and one out of range is
    * refused.
    */
-  at(index: number): Promise<number | bigint>;
+  at(index: number): Promise<ElementOf<T>>;
   /**
    * A value for {@link openShared} in any thread. It holds no reference, so keep this array until it
    * has been opened. An array from `mapped` is refused.

@@ -182,7 +182,7 @@ export class DeviceArray<T extends api.View = api.View> implements api.DeviceArr
     return this.#span.buffer.owner.read(this.#span) as Promise<T>;
   }
 
-  async at(index: number): Promise<number | bigint> {
+  async at(index: number): Promise<api.ElementOf<T>> {
     const { length } = this;
     if (!Number.isInteger(index) || index < -length || index >= length) {
       const range =
@@ -195,7 +195,7 @@ export class DeviceArray<T extends api.View = api.View> implements api.DeviceArr
     const indexed = name === 'DataView' ? toArrayClass(Uint8Array) : arrayClass;
     const element = partOf(this.#span, indexed, (index < 0 ? index + length : index) * size, size);
     const values = (await buffer.owner.read(element)) as Uint8Array | BigInt64Array;
-    return values[0];
+    return values[0] as api.ElementOf<T>;
   }
 
   share(): api.SharedArray<T> {

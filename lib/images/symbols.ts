@@ -49,8 +49,8 @@ export function symbolNotFound(
   label: string,
   known: readonly { name: string }[],
 ): OffloadError {
-  const names = known.slice(0, MOST_LISTED).map((each) => each.name);
-  if (known.length > MOST_LISTED) names.push('…');
+  const names = [...new Set(known.map((each) => each.name))];
+  if (names.length > MOST_LISTED) names.splice(MOST_LISTED, Infinity, '…');
   return new OffloadError(
     'ERR_SYMBOL_NOT_FOUND',
     `There is no ${what} "${name}" in ${label}, which has ${names.join(', ') || 'none'}. ${hintFor(what, name)}`,

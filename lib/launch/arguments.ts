@@ -21,6 +21,7 @@ import {
   startAfter,
   type Table,
   tableAt,
+  TABLES_ALIGNMENT,
   TABLES_START,
   tableUploads,
 } from './tables.js';
@@ -200,7 +201,7 @@ export class Arguments extends ValueWriter {
     }
     const start = startAfter(this.tables.at(-1), element);
     const end = start + length * element.size;
-    const problem = this.#problemOfTable(value as object, end);
+    const problem = this.#problemOfTable(value as object, element, end);
     if (problem !== undefined) throw this.refusal(pointer, pointerOffset, problem);
     this.#extendTo(end);
     this.tables.push({ pointer, pointerOffset, start, end, isList });
@@ -211,7 +212,10 @@ export class Arguments extends ValueWriter {
     this.#open.pop();
   }
 
-  #problemOfTable(value: object, end: number): string | undefined {
+  #problemOfTable(value: object, { name, alignment }: Layout, end: number): string | undefined {
+    if (alignment > TABLES_ALIGNMENT) {
+      return `cannot be an object, since ${name} is aligned to more than ${TABLES_ALIGNMENT} bytes. Lower its alignas`;
+    }
     const advice = 'Pass one array of structs, with indices in place of pointers';
     if (this.#open.includes(value)) return `leads back to itself, which is a cycle. ${advice}`;
     if (this.#open.length === MOST_NESTED_TABLES) {

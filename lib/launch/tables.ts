@@ -7,8 +7,10 @@ import { arrayFor } from '../structs/elements.js';
 import { Form, type Layout } from '../structs/layout.js';
 import { isRecord } from '../structs/writer.js';
 
-/** The offset of the first table. It is as aligned as the device memory that they get. */
-export const TABLES_START = Math.ceil(MOST_ARGUMENT_BYTES / 256) * 256;
+/** That of the device memory that the tables get. */
+export const TABLES_ALIGNMENT = 256;
+/** The offset of the first table. */
+export const TABLES_START = Math.ceil(MOST_ARGUMENT_BYTES / TABLES_ALIGNMENT) * TABLES_ALIGNMENT;
 
 /** The checker sees an overrun of one table only if the next does not follow at once. */
 const GAP_BYTES = 16;

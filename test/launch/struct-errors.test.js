@@ -96,6 +96,7 @@ const REFUSALS = [
   [/large\.cells is past the 32764 bytes/, 'large', { cells: new Int32Array(9000) }, null],
   [/exactly 4 bytes.*Either is a union/, 'raw', ...raw(0, { i: 1 })],
   [/Bits has the bit-field flags/, 'raw', ...raw(1, { flags: 1 })],
+  [/Page is aligned to more than 256 bytes/, 'page', { n: 1 }],
   [/Secret has.*hidden/, 'raw', ...raw(2, { hidden: 1 })],
   [/holder\.either must be a view.*union/, 'raw', ...raw(3, { either: { i: 1 }, n: 0 })],
   [/Bits has the bit-field flags/, 'rawPointer', { flags: 1 }],

@@ -10,6 +10,7 @@ export const SOURCE = `
   struct Rows { const int* rows[2]; const int** more; int count; };
   struct Padded { char c; double d; };
   struct Large { int cells[9000]; };
+  struct alignas(512) Page { int n; };
   union Either { int i; float f; };
   struct Bits { unsigned flags : 3; };
   class Secret { int hidden; public: __device__ int get() const { return hidden; } };
@@ -34,6 +35,7 @@ export const SOURCE = `
   }
   __global__ void chain(const Node* node, int* sum) { for (; node; node = node->next) *sum += node->value; }
   __global__ void forks(Fork) {}
+  __global__ void page(const Page* page) {}
   __global__ void quads(const float4** rows) {}
   __global__ void bytes(Padded padded, unsigned char* out) { memcpy(out, &padded, sizeof padded); }
   __global__ void large(const Large* large, int* out) { *out = large->cells[8999]; }

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { getDevice, registerModule } from 'gpu-offload';
 import { afterEach, expect, test, vi } from 'vitest';
 import { cxxCompiler } from '../../../dist/compiler/cpu/cxx/compiler.js';
 import { scratchFolder } from '../../support/scratch.js';
@@ -62,6 +63,14 @@ test('structs take two surveys, which change no code, and other parameters take 
   expect(refused.manifest.types[0]).toMatchObject({ kind: 'opaque', size: 4, alignment: 4 });
   expect(refused.uncacheable).toBeUndefined();
   expect(Buffer.from(refused.bytes).equals(described.bytes)).toBe(true);
+});
+
+test("a pointer's alignment is still checked after a survey fails", async () => {
+  onSurvey('echo "survey.cc:1: error: no such luck"; exit 1');
+  const kernel = registerModule(SMALL).kernel('k');
+  const launch = (...args) => getDevice('cpu').launch(kernel, 1, new Int32Array(1), ...args);
+  await expect(launch(new Uint8Array(8).subarray(1))).rejects.toThrow(/multiple of 4 bytes/);
+  await expect(launch({ n: 1 })).rejects.toThrow(/no such luck/);
 });
 
 test('a survey that the machine cuts short is not cached', () => {

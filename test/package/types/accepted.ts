@@ -101,7 +101,8 @@ export const arrayTypes: T.ArrayType[] = [Uint8Array, Float64Array, BigInt64Arra
 using array = device.allocate(Float32Array, 8, allocation);
 is<Promise<Floats>>()(array.subarray(1, 2).subarray().read());
 is<Promise<Int32Array<ArrayBuffer>>>()(array.view(Int32Array, 4, 1).view(Int32Array).read());
-is<Promise<number | bigint>>()(array.at(-1));
+is<Promise<number>>()(array.at(-1));
+is<Promise<bigint>>()(array.view(BigInt64Array).at(0));
 is<T.SharedArray<Floats>>()(array.share());
 using opened = openShared(array.share());
 is<Promise<Floats>>()(opened.read());
