@@ -61,8 +61,12 @@ const expected = packByHand(particles);
 
 function packing(name, pack) {
   let bytes;
-  const run = () => void (bytes = pack(particles));
-  return inProcess(name, { run, check: () => assert.equal(Buffer.compare(bytes, expected), 0) });
+  function run(times) {
+    for (let i = 0; i < times; i++) bytes = pack(particles);
+  }
+  const check = () => assert.equal(Buffer.compare(bytes, expected), 0);
+  // Every few results start a full collection, which would otherwise fall on one side alone.
+  return inProcess(name, { count: 8, run, check });
 }
 
 await compare(
