@@ -8,7 +8,7 @@ import type { ElementType } from '../memory/element-types.js';
 import { findHostView, HostView } from '../memory/host-view.js';
 import { type LoadedKernel, MOST_ARGUMENT_BYTES, type Slot } from '../modules/loaded-kernel.js';
 import { arrayFor, suits, withArticle } from '../structs/elements.js';
-import { type Layout, pathInList, pathTo } from '../structs/layout.js';
+import { Form, type Layout, pathInList, pathTo } from '../structs/layout.js';
 import { ValueWriter } from '../structs/writer.js';
 import { isObserved } from '../tools/tools.js';
 import type { Device, View } from '../types.js';
@@ -65,22 +65,31 @@ export class Arguments extends ValueWriter {
   }
 
   pack(kernel: LoadedKernel, device: Device, values: readonly unknown[]): void {
-    const { slots } = kernel;
+    const { slots, isFlat } = kernel;
     if (values.length !== slots.length) throw wrongCount(kernel, values.length);
     this.clear();
     this.#kernel = kernel;
     this.#device = device;
-    this.#values = values;
-    // A struct's padding must not hold what an earlier launch left there.
-    if (kernel.takesStructs) for (let i = 0; 4 * i < kernel.argumentBytes; i++) this.words[i] = 0;
-    for (let i = 0; i < slots.length; i++) this.write(slots[i].layout, slots[i].offset, values[i]);
-    if (this.tables.length !== 0) this.#mapTables();
+    if (!isFlat) this.#beginObjects(kernel, values);
+    for (let i = 0; i < slots.length; i++) {
+      const { layout, offset } = slots[i];
+      const value = values[i];
+      // The two usual kinds of argument are written here, since V8 cannot inline a recursive write.
+      if (layout.form === Form.Pointer) {
+        const isAdded = isFlat && this.#addUsualView(layout, offset, value);
+        if (!isAdded) this.writePointer(layout, offset, value);
+      } else if (!layout.codec?.write(this.data, offset, value)) {
+        this.write(layout, offset, value);
+      }
+    }
+    if (!isFlat && this.tables.length !== 0) this.#mapTables();
   }
 
   /** Forgets the arrays, so that they can be collected. */
   clear(): void {
     this.plan.clear();
     while (this.arrayCount > 0) this.arrays[--this.arrayCount] = undefined;
+    if (this.#values === NO_VALUES) return;
     this.#values = NO_VALUES;
     if (this.tables.length === 0) return;
     this.tables.length = this.#open.length = 0;
@@ -90,12 +99,11 @@ export class Arguments extends ValueWriter {
   /** Fills in a pointer. It throws if that is misaligned, which would cost a GPU its context. */
   point(layout: Layout, offset: number, address: number): void {
     const low = address | 0;
+    const { data } = this;
     // A packed struct may have a pointer at any offset.
-    this.data.setInt32(offset, low, true);
-    this.data.setInt32(offset + 4, address / 2 ** 32, true);
-    if ((low & layout.alignmentMask) === 0) return;
-    const problem = `must start at a multiple of ${layout.alignmentMask + 1} bytes in its buffer`;
-    throw this.refusal(layout, offset, `${problem}. Copy it to an array of its own`);
+    data.setInt32(offset, low, true);
+    data.setInt32(offset + 4, address * 2 ** -32, true);
+    if ((low & layout.alignmentMask) !== 0) throw this.#misaligned(layout, offset);
   }
 
   /** What a kernel writes to a table is thrown away, so that counts as read-only too. */
@@ -178,6 +186,27 @@ export class Arguments extends ValueWriter {
     this.#checkElements(layout, offset, span.arrayClass.type);
     this.arrayPointers.set(this.arrayCount, layout, offset);
     this.arrays[this.arrayCount++] = span;
+  }
+
+  #beginObjects({ argumentBytes }: LoadedKernel, values: readonly unknown[]): void {
+    this.#values = values;
+    // A struct's padding must not hold what an earlier launch left there.
+    for (let i = 0; 4 * i < argumentBytes; i++) this.words[i] = 0;
+  }
+
+  /** Takes a bare view of the type that the pointer last had. */
+  #addUsualView(layout: Layout, offset: number, value: unknown): boolean {
+    const { plan } = this;
+    const host = ArrayBuffer.isView(value) ? findHostView(value) : undefined;
+    if (host === undefined || host.type !== layout.accepted) return false;
+    this.viewPointers.set(plan.itemCount, layout, offset);
+    plan.add(host, layout.isReadOnly ? TO : TOFROM, undefined);
+    return true;
+  }
+
+  #misaligned(layout: Layout, offset: number): OffloadError {
+    const problem = `must start at a multiple of ${layout.alignmentMask + 1} bytes in its buffer`;
+    return this.refusal(layout, offset, `${problem}. Copy it to an array of its own`);
   }
 
   #checkElements(layout: Layout, offset: number, type: ElementType): void {

@@ -80,7 +80,13 @@ export class Geometry {
         shape,
       );
     }
-    const { threads, grid, block, sharedBytes = 0 } = checkOptions('The shape', shape, SHAPE_KEYS);
+    // checkOptions would take a twentieth of a launch's time, so it only words the error.
+    for (const key in shape) {
+      const isKnown =
+        key === 'grid' || key === 'block' || key === 'threads' || key === 'sharedBytes';
+      if (!isKnown) checkOptions('The shape', shape, SHAPE_KEYS);
+    }
+    const { threads, grid, block, sharedBytes = 0 } = shape as Record<string, unknown>;
     if ((threads === undefined) === (grid === undefined)) {
       throw refuse('The shape must have either threads or grid, and not both.');
     }

@@ -49,7 +49,8 @@ export class LoadedKernel {
   readonly checkedVariables: readonly Pointer[];
   readonly slots: readonly Slot[];
   readonly argumentBytes: number;
-  readonly takesStructs: boolean;
+  /** Whether it takes only numbers, and pointers that no object or JavaScript array could fill. */
+  readonly isFlat: boolean;
   /**
    * The heap index of the parameters' offset table. It is zero if a user gave the parameters and
    * the driver could not confirm them.
@@ -74,7 +75,10 @@ export class LoadedKernel {
       return { parameter, offset, layout: layoutOfParameter(parameter, types) };
     });
     this.argumentBytes = end;
-    this.takesStructs = this.slots.some(({ layout }) => layout.form === Form.Struct);
+    this.isFlat = this.slots.every(
+      ({ layout: { form, inner } }) =>
+        form === Form.Scalar || (form === Form.Pointer && inner === undefined),
+    );
     if (end > MOST_ARGUMENT_BYTES) {
       throw new OffloadError(
         'ERR_UNSUPPORTED',
