@@ -60,7 +60,8 @@ void AccessChecker::checkReads(const Read* first, const Read* end) {
 
 void AccessChecker::recordLoggedReads() {
   for (const Read& read : log_) {
-    findShared(read.address)->loggedSince = 0;
+    SharedLine& line = *findShared(read.address);
+    line.loggedSince = line.loggedWholeSince = 0;
     checkRead(read);
   }
   log_.clear();
@@ -101,6 +102,9 @@ void AccessChecker::checkAs(const Span& span, KnownUse use) {
   if constexpr (!std::is_enum_v<KnownUse>) {
     if (span.bytes >= kLineBytes) start = recordWholeLines<KnownUse::value>(span, shared->lines());
   }
+  if constexpr (std::is_same_v<KnownUse, Known<Use::Write>>) {
+    if (span.shift == kLineShift && extendRecord(span, *shared)) return;
+  }
   if (start != end) checkShared(span, start, use, *shared);
 }
 
@@ -133,6 +137,24 @@ uintptr_t AccessChecker::recordWholeLines(const Span& span, SharedLines lines) {
     line.count = count + 1;
   }
   return address;
+}
+
+// Threads that run one at a time mostly write a line element by element, and so need one record.
+bool AccessChecker::extendRecord(const Span& span, const SharedShadow& shadow) {
+  SharedLine* const line = shadow.find(span.start);
+  if (line == nullptr || line->since != ordering_.barrierTime() || line->count != 1) return false;
+  Record& record = line->records[0];
+  const unsigned byte = span.start % kLineBytes;
+  const bool isNext = record.use == Use::Write && record.site == span.site &&
+                      record.time == ordering_.now() && record.shift == 2 && span.bytes == 4 &&
+                      byte % 4 == 0 && record.threadAt(byte) == span.thread;
+  const Bytes bytes = Bytes{0xf} << byte;
+  if (!isNext || span.values == nullptr || (bytes & (record.bytes | ~line->usable)) != 0)
+    return false;
+  record.bytes |= bytes;
+  line->written |= bytes;
+  std::memcpy(line->values->data() + byte, span.values, 4);
+  return true;
 }
 
 template <class KnownUse>

@@ -118,6 +118,8 @@ class AccessChecker {
                                              const SharedShadow& shadow);
   template <class KnownUse>
   __attribute__((noinline)) void checkGlobal(const Span& span, KnownUse use);
+  __attribute__((always_inline)) inline bool extendRecord(const Span& span,
+                                                          const SharedShadow& shadow);
   void renew(SharedLine& line, const SharedShadow& shadow);
   void settleInWarp(SharedLine& line, const Span& span, Bytes bytes) const;
   void conclude(const Span& span, uintptr_t address, const Record& record, Bytes unwritten);

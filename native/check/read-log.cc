@@ -12,6 +12,19 @@ constexpr auto kFirstBytes = [] {
   return table;
 }();
 
+__attribute__((always_inline)) inline bool admit(const Read& read, SharedLine& line,
+                                                 const Ordering& ordering) {
+  const uint64_t barrierTime = ordering.barrierTime();
+  if (!fitsLog(read)) return false;
+  if ((kFirstBytes[totalBytesOf(read)] & ~(line.written >> read.address % kLineBytes)) != 0)
+    return false;
+  if (line.loggedSince == barrierTime) return true;
+  if (line.since < ordering.blockTime() || line.since == barrierTime) return false;
+  line.loggedSince = barrierTime;
+  if (line.written == ~Bytes{0}) line.loggedWholeSince = barrierTime;
+  return true;
+}
+
 }  // namespace
 
 // This loop takes much of the checker's time, so it keeps all that it needs in locals.
@@ -24,13 +37,9 @@ const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow
   const Read* read = first;
   for (; read != end && lines.has(read->address) && isAligned(*read); read++) {
     SharedLine& line = lines.at(read->address);
-    const unsigned total = totalBytesOf(*read);
-    if (read->isAdjacent() && !fitsLog(*read)) break;
-    if ((kFirstBytes[total] & ~(line.written >> read->address % kLineBytes)) != 0) break;
-    if (__builtin_expect(line.loggedSince != barrierTime, 0)) {
-      if (line.since < ordering.blockTime() || line.since == barrierTime) break;
-      line.loggedSince = barrierTime;
-    }
+    // Nothing can be wrong with one address in a line that is all written, and is in the log.
+    const bool isUsual = line.loggedWholeSince == barrierTime && !read->isAdjacent();
+    if (__builtin_expect(!isUsual, 0) && !admit(*read, line, ordering)) break;
     *next++ = *read;
   }
   end_ = next;

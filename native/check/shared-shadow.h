@@ -20,7 +20,8 @@ struct SharedLine : Line {
   // Like `settled`, but only for one warp at one time, which `warpStamp` gives.
   Bytes settledInWarp;
   uint64_t warpStamp;
-  uint64_t loggedSince;  // the barrier after which a read of it last went into the ReadLog
+  uint64_t loggedSince;       // the barrier after which a read of it last went into the ReadLog
+  uint64_t loggedWholeSince;  // the same, if all of it had been written by then
 };
 
 // The lines from a window's first array to its last.
