@@ -58,6 +58,7 @@ struct Read {
 
   unsigned site() const { return static_cast<unsigned>(rest); }
   unsigned firstThread() const { return rest >> 32 & 0xffff; }
+  unsigned form() const { return rest >> 48; }  // the three below
   unsigned bytes() const { return rest >> 48 & 0xff; }
   unsigned others() const { return rest >> 56 & ~kAdjacent; }
   bool isAdjacent() const { return rest >> 56 >= kAdjacent; }

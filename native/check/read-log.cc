@@ -12,19 +12,6 @@ constexpr auto kFirstBytes = [] {
   return table;
 }();
 
-__attribute__((always_inline)) inline bool admit(const Read& read, SharedLine& line,
-                                                 const Ordering& ordering) {
-  const uint64_t barrierTime = ordering.barrierTime();
-  if (!fitsLog(read)) return false;
-  if ((kFirstBytes[totalBytesOf(read)] & ~(line.written >> read.address % kLineBytes)) != 0)
-    return false;
-  if (line.loggedSince == barrierTime) return true;
-  if (line.since < ordering.blockTime() || line.since == barrierTime) return false;
-  line.loggedSince = barrierTime;
-  if (line.written == ~Bytes{0}) line.loggedWholeSince = barrierTime;
-  return true;
-}
-
 }  // namespace
 
 // This loop takes much of the checker's time, so it keeps all that it needs in locals.
@@ -35,11 +22,28 @@ const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow
   Read* next = end_;
   end = first + std::min(end - first, reads_->data() + reads_->size() - next);
   const Read* read = first;
+  // Threads that run one at a time make many reads of one size. Nothing can be wrong with those of
+  // lines that are all written, and are in the log.
+  if (read != end && read->form() == read->bytes()) {
+    const unsigned bytes = read->bytes();
+    for (; read != end && read->form() == bytes; *next++ = *read++) {
+      const uintptr_t address = read->address;
+      if ((address & (bytes - 1)) != 0 || !lines.has(address)) break;
+      if (lines.at(address).loggedWholeSince != barrierTime) break;
+    }
+  }
   for (; read != end && lines.has(read->address) && isAligned(*read); read++) {
     SharedLine& line = lines.at(read->address);
-    // Nothing can be wrong with one address in a line that is all written, and is in the log.
-    const bool isUsual = line.loggedWholeSince == barrierTime && !read->isAdjacent();
-    if (__builtin_expect(!isUsual, 0) && !admit(*read, line, ordering)) break;
+    const unsigned total = totalBytesOf(*read);
+    if (read->isAdjacent() && !fitsLog(*read)) break;
+    if ((kFirstBytes[total] & ~(line.written >> read->address % kLineBytes)) != 0) break;
+    if (__builtin_expect(line.loggedSince != barrierTime, 0)) {
+      if (line.since < ordering.blockTime() || line.since == barrierTime) break;
+      line.loggedSince = barrierTime;
+      if (line.written == ~Bytes{0}) line.loggedWholeSince = barrierTime;
+      // The caller comes straight back, and so to the loop above.
+      if (read->form() == read->bytes()) end = read + 1;
+    }
     *next++ = *read;
   }
   end_ = next;

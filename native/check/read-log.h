@@ -23,7 +23,7 @@ inline bool fitsLog(const Read& read) { return totalBytesOf(read) <= kLineBytes;
 
 class ReadLog {
  public:
-  // Takes reads of the shadow's window for as long as it can, and returns the first that it leaves.
+  // Takes reads of the shadow's window from the start, and returns the first that it leaves.
   // It takes only those whose bytes the block has written, in lines unused since the last barrier.
   const Read* take(const Read* first, const Read* end, const SharedShadow& shadow,
                    const Ordering& ordering);

@@ -155,3 +155,28 @@ __global__ void raceOfResetWithoutBarrier(int count, int* out) {
   __syncthreads();
   OUT = total;
 }
+
+// Lines that are read or written one element at a time
+
+__global__ void uninitializedInALoggedLine(int count, int* out) {
+  __shared__ alignas(128) int tile[16];
+  if (T != 9 && T < 16) tile[T] = count;
+  __syncthreads();
+  OUT = tile[T / 4];
+}
+
+__global__ void raceInALineWrittenInOrder(int count, int* out) {
+  __shared__ alignas(128) int tile[16];
+  for (int turn = 0; turn < count; turn++) {
+    if (T < 16) tile[T == 2 ? 9 : T] = T;
+    __syncthreads();
+  }
+  OUT = tile[0];
+}
+
+__global__ void overrunOfALineWrittenInOrder(int count, int* out) {
+  __shared__ alignas(128) int tile[10];
+  if (T < 9 + count) tile[T] = count;
+  __syncthreads();
+  OUT = tile[T % 10];
+}
