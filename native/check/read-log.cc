@@ -5,16 +5,41 @@
 namespace offload::check {
 namespace {
 
-// A table is quicker than a shift by a variable, on x86-64 without BMI2.
-constexpr auto kFirstBytes = [] {
-  std::array<Bytes, kLineBytes + 1> table{};
-  for (unsigned count = 1; count <= kLineBytes; count++) table[count] = table[count - 1] << 1 | 1;
+// For each form of read, the address bits that must be clear for it to be aligned and in one line.
+// A read that is longer than a line has them all.
+constexpr auto kStrayBits = [] {
+  std::array<int8_t, 1 << 16> table{};
+  for (unsigned others = 0; others < 2 * Read::kAdjacent; others++) {
+    for (unsigned bytes = 1; bytes <= kLineBytes; bytes *= 2) {
+      const unsigned total =
+          others < Read::kAdjacent ? bytes : bytes * (others - Read::kAdjacent + 1);
+      unsigned extent = bytes;
+      while (extent < total) extent *= 2;
+      table[others << 8 | bytes] = static_cast<int8_t>(extent <= kLineBytes ? extent - 1 : -1);
+    }
+  }
   return table;
 }();
 
+// Returns whether the read may wait in the log, and notes on its line that it does.
+__attribute__((noinline)) bool admit(const Read& read, SharedLines lines,
+                                     const Ordering& ordering) {
+  if (!lines.has(read.address) || !isAligned(read) || !fitsLog(read)) return false;
+  SharedLine& line = lines.at(read.address);
+  if ((bytesAt(0, totalBytesOf(read)) & ~(line.written >> read.address % kLineBytes)) != 0)
+    return false;
+  const uint64_t barrierTime = ordering.barrierTime();
+  if (line.loggedSince == barrierTime) return true;
+  if (line.since < ordering.blockTime() || line.since == barrierTime) return false;
+  line.loggedSince = barrierTime;
+  if (line.written == ~Bytes{0}) line.loggedWholeSince = barrierTime;
+  return true;
+}
+
 }  // namespace
 
-// This loop takes much of the checker's time, so it keeps all that it needs in locals.
+// This loop takes much of the checker's time. Nothing can be wrong with an aligned read of a line
+// that is all written, and is in the log.
 const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow& shadow,
                           const Ordering& ordering) {
   const SharedLines lines = shadow.lines();
@@ -22,29 +47,11 @@ const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow
   Read* next = end_;
   end = first + std::min(end - first, reads_->data() + reads_->size() - next);
   const Read* read = first;
-  // Threads that run one at a time make many reads of one size. Nothing can be wrong with those of
-  // lines that are all written, and are in the log.
-  if (read != end && read->form() == read->bytes()) {
-    const unsigned bytes = read->bytes();
-    for (; read != end && read->form() == bytes; *next++ = *read++) {
-      const uintptr_t address = read->address;
-      if ((address & (bytes - 1)) != 0 || !lines.has(address)) break;
-      if (lines.at(address).loggedWholeSince != barrierTime) break;
-    }
-  }
-  for (; read != end && lines.has(read->address) && isAligned(*read); read++) {
-    SharedLine& line = lines.at(read->address);
-    const unsigned total = totalBytesOf(*read);
-    if (read->isAdjacent() && !fitsLog(*read)) break;
-    if ((kFirstBytes[total] & ~(line.written >> read->address % kLineBytes)) != 0) break;
-    if (__builtin_expect(line.loggedSince != barrierTime, 0)) {
-      if (line.since < ordering.blockTime() || line.since == barrierTime) break;
-      line.loggedSince = barrierTime;
-      if (line.written == ~Bytes{0}) line.loggedWholeSince = barrierTime;
-      // The caller comes straight back, and so to the loop above.
-      if (read->form() == read->bytes()) end = read + 1;
-    }
-    *next++ = *read;
+  for (; read != end; *next++ = *read++) {
+    const uintptr_t address = read->address;
+    const bool isUsual = lines.has(address) && lines.at(address).loggedWholeSince == barrierTime &&
+                         (address & static_cast<uintptr_t>(kStrayBits[read->form()])) == 0;
+    if (__builtin_expect(!isUsual, 0) && !admit(*read, lines, ordering)) break;
   }
   end_ = next;
   return read;
