@@ -193,8 +193,23 @@ void AccessChecker::checkShared(const Span& span, uintptr_t start, KnownUse use,
   if (isAllUnwritten) reportIfWhollyUnwritten(span);
 }
 
+// The checker's work between two loads keeps the processor from overlapping their cache misses. So
+// this guesses that a place in the kernel will go on with the same stride.
+inline void AccessChecker::prefetchAfter(const Span& read) {
+  constexpr uintptr_t kStridesAhead = 3;
+  uintptr_t& last = lastReads_[read.site % lastReads_.size()];
+  const uintptr_t stride = read.start - std::exchange(last, read.start);
+  const uintptr_t ahead = read.start + kStridesAhead * stride;
+  // The processor foresees short strides by itself.
+  if (stride <= 2 * uintptr_t{kLineBytes} || ahead >= GlobalShadow::kEndOfAddresses) return;
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  __builtin_prefetch(common_.shadow.find(ahead));
+}
+
 template <class KnownUse>
 void AccessChecker::checkGlobal(const Span& span, KnownUse use) {
+  if (use == Use::Read && (span.shift != kLineShift || span.start % kLineBytes == 0))
+    prefetchAfter(span);
   const uintptr_t end = span.start + span.bytes;
   bool isAllUnwritten = true;
   for (uintptr_t address = span.start, next = 0; address < end; address = next) {

@@ -120,6 +120,7 @@ class AccessChecker {
   __attribute__((noinline)) void checkGlobal(const Span& span, KnownUse use);
   __attribute__((always_inline)) inline bool extendRecord(const Span& span,
                                                           const SharedShadow& shadow);
+  void prefetchAfter(const Span& read);
   void renew(SharedLine& line, const SharedShadow& shadow);
   void settleInWarp(SharedLine& line, const Span& span, Bytes bytes) const;
   void conclude(const Span& span, uintptr_t address, const Record& record, Bytes unwritten);
@@ -136,6 +137,7 @@ class AccessChecker {
   ReadLog log_;
   std::array<Extent, 16> extents_{};  // the last few that were used
   unsigned oldestExtent_ = 0;
+  std::array<uintptr_t, 64> lastReads_{};  // the latest address in global memory, by site
   std::set<Violations::Key> reported_;
   std::set<uint32_t> seeds_;
 };
