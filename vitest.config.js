@@ -12,11 +12,15 @@ const MOST_WORKERS = process.env.OFFLOAD_TEST_GPU === '1' ? 4 : Infinity;
 const withNvrtc =
   process.env.OFFLOAD_TEST_ENGINE === 'ptx' || process.argv.some((word) => word.includes('.nvrtc'));
 
+// The translator's own tests compile so much that `npm test` leaves them to test:ptx, unless named.
+const isUsualRun = process.env.npm_lifecycle_event === 'test' && process.argv.at(-1) === 'run';
+
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
     exclude: [
       'test/install/**',
+      ...(isUsualRun ? ['test/ptx/**', 'test/check/ptx/**'] : []),
       ...(process.env.OFFLOAD_TEST_VENDOR ? [] : ['test/cuda/vendor/**']),
       ...(withNvrtc ? [] : ['**/*.nvrtc.test.js']),
       ...(onAmdStandIn ? [] : ['test/hsa/vendor/**']),

@@ -17,6 +17,8 @@ const ON_BOTH_ENGINES = ['kernel-suite/', 'launch/', 'modules/', 'mapping/', 'de
 install(prefix);
 run(process.execPath, ['scripts/build.js', 'addon', 'library', 'stand-ins']);
 const files = process.argv.slice(2);
+// These bring their own PTX.
+if (files.length === 0) run('vitest', ['run', 'test/ptx/']);
 run('vitest', ['run', ...(files.length > 0 ? files : ['.nvrtc.test.js', ...ON_BOTH_ENGINES])], {
   env: { ...process.env, OFFLOAD_TEST_ENGINE: 'ptx' },
 });

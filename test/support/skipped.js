@@ -2,6 +2,7 @@
 export function teardown() {
   console.log(
     'Skipped, since they need NVRTC: the *.nvrtc.test.js files, and the tests of behaviour on ' +
-      'the PTX engine. "npm run test:ptx" installs it and runs them.\n',
+      'the PTX engine. Skipped unless named, since they are slow: test/ptx and test/check/ptx. ' +
+      '"npm run test:ptx" installs NVRTC and runs them all.\n',
   );
 }
