@@ -62,6 +62,17 @@ bool areLanesAdjacent(const Access& access) {
   return strays == 0;
 }
 
+constexpr unsigned kWordBytes = 4;
+
+// The first lanes of a warp write words that lie side by side, and their values are known.
+bool isUsualWrite(const Access& access) {
+  return access.lanes > 1 && (access.lanes & (access.lanes + 1)) == 0 &&
+         access.kind == AccessKind::Write && access.addresses == nullptr &&
+         access.values != nullptr && access.address % kWordBytes == 0 &&
+         access.bytes == kWordBytes && access.alignment == kWordBytes &&
+         access.stride == kWordBytes && access.valueStride == kWordBytes;
+}
+
 }  // namespace
 
 // No exception may pass through the kernel's frames.
@@ -186,6 +197,13 @@ void Hooks::finishWrite() {
 }
 
 void Hooks::onAccess(const Access* access) {
+  if (isUsualWrite(*access)) {
+    catchUp();
+    const unsigned bytes = kWordBytes * firstOf(uint64_t{access->lanes} + 1);
+    return accesses_.check({access->address, bytes, access->site, access->firstThread, Use::Write,
+                            firstOf(kWordBytes), 0, false,
+                            static_cast<const std::byte*>(access->values)});
+  }
   if (access->lanes == 0 || access->bytes == 0) return;
   const Use use = useOf(access->kind);
   if (isWrite(use) || readsUnfinishedWrite(*access)) {
