@@ -208,8 +208,7 @@ inline void AccessChecker::prefetchAfter(const Span& read) {
 
 template <class KnownUse>
 void AccessChecker::checkGlobal(const Span& span, KnownUse use) {
-  if (use == Use::Read && (span.shift != kLineShift || span.start % kLineBytes == 0))
-    prefetchAfter(span);
+  if (use == Use::Read && span.shift != kLineShift) prefetchAfter(span);
   const uintptr_t end = span.start + span.bytes;
   bool isAllUnwritten = true;
   for (uintptr_t address = span.start, next = 0; address < end; address = next) {
