@@ -52,3 +52,12 @@ export type DataType = Sized &
     /** It can be given only as bytes. `reason` follows its name: 'has the bit-field flags'. */
     | { readonly kind: 'opaque'; readonly reason: string; readonly aliases?: readonly string[] }
   );
+
+/** The one type of number in a scalar, a vector or an array of them. */
+export function scalarIn(
+  type: DataType | undefined,
+  types: readonly DataType[],
+): ScalarType | undefined {
+  while (type?.kind === 'array') type = types[type.element];
+  return type?.kind === 'scalar' || type?.kind === 'vector' ? type.scalar : undefined;
+}

@@ -40,7 +40,7 @@ export function getterOf<T>(prototype: object, key: PropertyKey): Getter<T> {
   return (Object.getOwnPropertyDescriptor(prototype, key) as { get: Getter<T> }).get;
 }
 
-const typedArrayName = getterOf<string | undefined>(TYPED_ARRAY, Symbol.toStringTag);
+export const typedArrayName = getterOf<string | undefined>(TYPED_ARRAY, Symbol.toStringTag);
 
 export function elementTypeOf(view: View): ElementType {
   const type = ELEMENT_TYPES.get(typedArrayName.call(view) ?? 'DataView');

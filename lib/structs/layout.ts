@@ -1,6 +1,6 @@
 // The type of a kernel's parameter, or of a part of one, in the form that a launch reads quickly.
-import { knownTypeOf, parseParameters } from '../compiler/signatures/signature.js';
-import type { DataType } from '../images/data-type.js';
+import { innerPointerOf, knownTypeOf } from '../compiler/signatures/signature.js';
+import { type DataType, scalarIn } from '../images/data-type.js';
 import type { Parameter, ScalarType } from '../images/image.js';
 import type { ElementType } from '../memory/element-types.js';
 import { type ScalarCodec, SCALARS } from '../memory/scalars.js';
@@ -22,8 +22,6 @@ export interface Member {
 
 const LANE_NAMES = 'xyzw';
 const UNDESCRIBED = 'is not described by its image. Register the source, or build the bundle again';
-/** Matches 'const float* const*', and captures all but the last star. */
-const POINTER_TO_POINTER = /^(\w[\w\s:]*(?:\*(?: const)?)+)\*(?: const)?$/;
 
 /** Every form has every field, so that the code that reads them sees one shape. */
 export class Layout {
@@ -91,11 +89,6 @@ const FORMS = {
   opaque: Form.Opaque,
 } as const;
 
-function scalarIn(types: readonly DataType[], type: DataType): ScalarType | undefined {
-  while (type.kind === 'array') type = types[type.element];
-  return type.kind === 'scalar' || type.kind === 'vector' ? type.scalar : undefined;
-}
-
 const resolved = new WeakMap<readonly DataType[], readonly Layout[]>();
 
 /** Gives a layout for each of a manifest's types. */
@@ -116,13 +109,13 @@ export function layoutsOf(types: readonly DataType[]): readonly Layout[] {
     } else if (type.kind === 'array') {
       layout.inner = layouts[type.element];
       layout.length = type.length;
-      layout.scalar = scalarIn(types, type);
+      layout.scalar = scalarIn(type, types);
     } else {
       layout.isReadOnly = type.readOnly;
       if (type.target === undefined) continue;
       layout.inner = layouts[type.target];
       layout.alignmentMask = layout.inner.alignment - 1;
-      layout.scalar = scalarIn(types, types[type.target]);
+      layout.scalar = scalarIn(types[type.target], types);
     }
   }
   resolved.set(types, layouts);
@@ -151,8 +144,8 @@ export function layoutOfParameter(parameter: Parameter, types: readonly DataType
   pointer.scalar = scalar;
   pointer.isReadOnly = parameter.readOnly ?? false;
   pointer.alignmentMask = alignmentMask;
-  const target = POINTER_TO_POINTER.exec(name)?.[1];
-  if (target !== undefined) pointer.inner = layoutOfParameter(parseParameters([target])[0]);
+  const target = innerPointerOf(name);
+  if (target !== undefined) pointer.inner = layoutOfParameter(target);
   else if (!scalar && !/\bvoid\b/.test(name)) pointer.reason = UNDESCRIBED;
   return pointer;
 }

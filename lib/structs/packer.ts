@@ -2,7 +2,7 @@
 // times faster than by one that is in a table. These functions take only the usual forms of value, and
 // return false for any other, which writer.ts then writes or refuses.
 import type { ScalarType } from '../images/image.js';
-import { getterOf, TYPED_ARRAY } from '../memory/element-types.js';
+import { typedArrayName } from '../memory/element-types.js';
 import { Form, type Layout } from './layout.js';
 
 export type Packer = (data: DataView, offset: number, value: unknown) => boolean;
@@ -20,7 +20,6 @@ const CLASS_FOR: Partial<Record<ScalarType, string>> = {
 };
 /** A longer typed array is faster to copy as bytes. */
 const MOST_ELEMENTS = 512;
-const classNameOf = getterOf<string | undefined>(TYPED_ARRAY, Symbol.toStringTag);
 
 /** Nothing of the user's enters the code but the names of fields, and those are quoted. */
 function generate(body: string, parts: readonly Packer[], { members }: Layout): Packer {
@@ -31,8 +30,8 @@ function generate(body: string, parts: readonly Packer[], { members }: Layout): 
     const known = new Set(names);
     return (data, offset, value) => { ${body} };`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  const create = new Function('parts', 'classNameOf', source) as (...uses: unknown[]) => Packer;
-  return create(parts, classNameOf);
+  const create = new Function('parts', 'typedArrayName', source) as (...uses: unknown[]) => Packer;
+  return create(parts, typedArrayName);
 }
 
 const asList = ({ length, size }: Layout): string => `
@@ -49,7 +48,7 @@ function asTypedArray({ inner, length, size }: Layout): string {
   const name = inner?.codec && inner.scalar && CLASS_FOR[inner.scalar];
   if (name === undefined || length > MOST_ELEMENTS) return '';
   return `
-    if (classNameOf.call(value) === '${name}') {
+    if (typedArrayName.call(value) === '${name}') {
       if (value[${length}] !== undefined) return false;
       for (let i = 0; i < ${length}; i++) {
         const element = value[i];

@@ -1,6 +1,6 @@
 // Gives the TypeScript types of what kernels take. They must match the checks in lib/launch.
-import { knownTypeOf, parseParameters } from '../../compiler/signatures/signature.js';
-import type { DataType } from '../../images/data-type.js';
+import { innerPointerOf, knownTypeOf } from '../../compiler/signatures/signature.js';
+import { type DataType, scalarIn } from '../../images/data-type.js';
 import type { Parameter, ScalarType } from '../../images/image.js';
 import { ExportNames } from './export-names.js';
 
@@ -18,8 +18,6 @@ type Of<Kind extends DataType['kind']> = DataType & { kind: Kind };
  */
 const RESERVED_WORD = /^(?:debugger|extends|finally|in|instanceof|super|var|with)$/;
 const IDENTIFIER = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
-/** Matches 'const float* const*', and captures all but the last star. */
-const POINTER_TO_POINTER = /^(\w[\w\s:]*(?:\*(?: const)?)+)\*(?: const)?$/;
 /** Nobody writes out a longer array, and TypeScript knows the length of no other. */
 const LONGEST_TUPLE = 32;
 /** The longest text of an element that a tuple repeats. Each dimension multiplies it. */
@@ -80,12 +78,6 @@ const vectorOf = (scalar: ScalarType, lanes: number): string =>
   `${tupleOf(numberOf(scalar), lanes)} | ${lanesOf(numberOf(scalar), lanes)}`;
 
 const keyOf = (name: string): string => (IDENTIFIER.test(name) ? name : JSON.stringify(name));
-
-/** The one type of number in a scalar, a vector or an array of them. */
-function scalarIn(type: DataType | undefined, types: readonly DataType[]): ScalarType | undefined {
-  while (type?.kind === 'array') type = types[type.element];
-  return type?.kind === 'scalar' || type?.kind === 'vector' ? type.scalar : undefined;
-}
 
 export class ArgumentTypes {
   readonly #names: ExportNames;
@@ -175,9 +167,8 @@ export class ArgumentTypes {
 
   /** A pointer to pointers that leads to no struct is described only by its spelling. */
   #rows({ type }: Parameter): string[] {
-    const target = POINTER_TO_POINTER.exec(type)?.[1];
-    if (target === undefined) return [];
-    const [row] = parseParameters([target]);
+    const row = innerPointerOf(type);
+    if (row === undefined) return [];
     return [listOf([this.#helper('Pointer', viewOf(row.scalar)), ...this.#rows(row)].join(' | '))];
   }
 

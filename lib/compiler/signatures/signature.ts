@@ -87,6 +87,15 @@ export function parseParameters(params: readonly string[]): Parameter[] {
   return Array.from(params, parseParameter);
 }
 
+/** Matches 'const float* const*', and captures all but the last star. */
+const POINTER_TO_POINTER = /^(\w[\w\s:]*(?:\*(?: const)?)+)\*(?: const)?$/;
+
+/** What a pointer to pointers leads to, going by its spelling. Undefined for any other type. */
+export function innerPointerOf(type: string): Parameter | undefined {
+  const target = POINTER_TO_POINTER.exec(type)?.[1];
+  return target === undefined ? undefined : parseParameter(target, 0);
+}
+
 /** Formats a signature for a message: 'saxpy(int n, float a, const float* x, float* y)'. */
 export function formatSignature(name: string, parameters: readonly Parameter[]): string {
   const list = parameters.map((each) => (each.name ? `${each.type} ${each.name}` : each.type));
