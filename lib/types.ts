@@ -57,6 +57,8 @@ export interface Commands<Result> {
   copy(target: DeviceArray | View, source: DeviceArray | View): Result;
   /** Sets every element. `value` converts as a kernel's scalar does. */
   fill(target: DeviceArray, value: number | bigint): Result;
+  /** As if the graph's commands were issued here, in order. After a shutdown, `ERR_STALE_HANDLE`. */
+  replay(graph: Graph): Result;
 }
 
 /** A GPU or a CPU device, from {@link getDevice}. It starts at its first use. */
@@ -75,7 +77,13 @@ export interface Device extends Commands<Promise<void>> {
   /**
    * A queue whose work may overlap that of the others. `close()` waits for its work, and frees it.
    */
-  createQueue(): Queue & AsyncDisposable & { close(): Promise<void> };
+  createQueue(options?: QueueOptions): Queue & AsyncDisposable & { close(): Promise<void> };
+  /**
+   * Records what `body` issues, checks it once, and runs none of it. Each array of a launch or an
+   * update must be a device array, or be present. The graph holds them, and its modules, until it is
+   * closed. Scalars are fixed at capture. `body` runs at once, and must not be async.
+   */
+  capture(body: (commands: CapturedCommands) => void): Promise<Graph>;
 
   /**
    * Holds the clauses mapped while `body` runs, which starts once the uploads are done. Resolves after
@@ -214,6 +222,27 @@ export interface Queue extends Commands<void> {
   record(): QueueEvent;
   /** Later work on this queue starts after the event, which may belong to another device. */
   after(event: QueueEvent): void;
+}
+
+/** Options of `createQueue`. */
+export interface QueueOptions {
+  /**
+   * On abort, commands not yet started are skipped, and what they were to write is poisoned. The CPU
+   * device also stops a running kernel between blocks. Waits and later calls fail with the code
+   * `ABORT_ERR`, the name `AbortError`, and the signal's reason as cause. `close()` still succeeds.
+   */
+  signal?: AbortSignal;
+}
+
+/** What the body of a capture may issue. */
+export type CapturedCommands = Pick<Commands<void>, 'launch' | 'copy' | 'fill' | 'update'>;
+
+/** Commands that were recorded by `capture`, for `replay` in the same thread. */
+export interface Graph extends Disposable {
+  /** Where it can be replayed. */
+  readonly device: Device;
+  /** Lets go of what it holds, after the replays already queued. It copies nothing back. */
+  close(): void;
 }
 
 /** A point in a queue, from `record()`. */
@@ -527,12 +556,14 @@ export interface Operation {
   readonly id: number;
   /** The operation that was open on this thread when it began. */
   readonly parentId: number | undefined;
-  /** A region reports an `enterData` and an `exitData`. */
+  /** A region reports an `enterData` and an `exitData`. A `replay` has its calls inside it. */
   readonly kind: Open<
     | 'enterData'
     | 'exitData'
     | 'update'
     | 'launch'
+    | 'capture'
+    | 'replay'
     | 'allocate'
     | 'openShared'
     | 'free'

@@ -8,6 +8,7 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   offload::binding::exportCheck(exports);
   offload::binding::exportCompilers(exports);
   offload::binding::exportDevices(exports);
+  offload::binding::exportGraphs(exports);
   offload::binding::exportMemory(exports);
   offload::binding::exportModules(exports);
   offload::binding::exportProbes(exports);

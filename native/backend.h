@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "error.h"
@@ -102,6 +103,13 @@ struct PeerCopy {
   bool peerIsTarget = false;
 };
 
+// Lets a queue stop a kernel that has started. Any thread may call it.
+class CancellationPoint {
+ public:
+  virtual ~CancellationPoint() = default;
+  virtual void throwIfCancelled() const = 0;
+};
+
 // The shape is not empty, and within the device's and the function's limits.
 struct Launch {
   Function* function = nullptr;
@@ -118,6 +126,31 @@ struct Launch {
   uint32_t parameterCount = 0;  // the length of `offsets`
   // The CPU device sets this for a kernel whose code is checked, and for no other.
   check::LaunchCheck* check = nullptr;
+  // If this is set, a device that can stop between blocks calls it there.
+  const CancellationPoint* cancellation = nullptr;
+};
+
+// These two are the arguments of Stream::copy and Stream::fill.
+struct DeviceCopy {
+  Address target = 0;
+  Address source = 0;
+  uint64_t bytes = 0;
+};
+struct Fill {
+  Address target = 0;
+  uint64_t bytes = 0;
+  uint32_t pattern = 0;
+  uint32_t width = 1;
+};
+
+using GraphNode = std::variant<Launch, DeviceCopy, Fill>;
+
+// A chain of nodes that a driver runs with one call. It is used by one thread at a time, and is
+// launched on another stream only once its earlier launches are over. Any thread may destroy it,
+// after its last launch is over and before its functions, its memory and its context go.
+class ExecutableGraph {
+ public:
+  virtual ~ExecutableGraph() = default;
 };
 
 // When a device reached a point in a stream, in milliseconds.
@@ -165,6 +198,12 @@ class Stream {
   // and `bytes`.
   virtual void fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) = 0;
   virtual void launch(const Launch& launch) = 0;
+  // Makes a graph that runs the nodes in order, on any stream of this context. There is at least
+  // one node. Returns null if the device has no graphs.
+  virtual std::unique_ptr<ExecutableGraph> instantiate(const std::vector<GraphNode>& /*nodes*/) {
+    return nullptr;
+  }
+  virtual void launchGraph(ExecutableGraph& /*graph*/) {}
   // Gives the next launch, whose kernel is checked, its ticket from check/tickets.h.
   virtual void useTicket(int32_t /*ticket*/) {}
 

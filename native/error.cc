@@ -29,6 +29,8 @@ const char* codeOf(Status status) {
       return "ERR_KERNEL_FAULT";
     case Status::DeviceLost:
       return "ERR_DEVICE_LOST";
+    case Status::Aborted:
+      return "ABORT_ERR";
     case Status::Driver:
       break;
   }

@@ -19,6 +19,7 @@ enum class Status : uint8_t {
   KernelFault,
   DeviceLost,
   Driver,
+  Aborted,
 };
 
 class Error : public std::runtime_error {

@@ -20,6 +20,7 @@ const CORE = [
   'structs',
   'modules',
   'launch',
+  'graphs',
   'device',
   'index',
 ];

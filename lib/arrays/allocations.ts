@@ -4,6 +4,7 @@ import { OffloadError } from '../base/errors.js';
 import { Contents, placeIn, sizeClassOfBlock, usersOf } from '../memory/block.js';
 import type { MemoryUser } from '../memory/driver-allocator.js';
 import { bytesOfClass } from '../memory/size-classes.js';
+import { Mark } from '../native/layouts/block.js';
 import { nativeMemory, type Watch } from '../native/memory.js';
 import { words } from '../shared/heap.js';
 import { AllocationField, Kind } from '../shared/record-layouts.js';
@@ -86,7 +87,7 @@ export class Allocations {
 
   /** Lets any thread open the span, for as long as some reference to its memory is left. */
   share({ buffer, arrayClass, address, bytes }: Span): SharedPart {
-    const { device, state } = this.#transactions;
+    const { device, state, pool } = this.#transactions;
     const info = this.#infos.get(buffer);
     if (info === undefined) {
       throw new OffloadError(
@@ -100,6 +101,7 @@ export class Allocations {
     const key = newKey();
     const id = state.ifRunning(() => {
       if (buffer.isFreed || !isLive(info.record, info.serial)) return undefined;
+      if (info.block !== 0) pool.mark(info.block, Mark.Shared);
       return shareOf(state.store, info.record, info, key);
     });
     if (id === undefined) throw staleError(buffer);
@@ -137,6 +139,26 @@ export class Allocations {
       noteExposed(info.block);
       return { buffer, arrayClass, address, bytes: byteLength, isSubarray: false };
     });
+  }
+
+  /**
+   * Takes another reference to an allocation, which outlasts its `free`. Returns a buffer that has
+   * it, and the function that releases it.
+   */
+  retain(buffer: DeviceBuffer): [DeviceBuffer, () => void] {
+    const { state, pool } = this.#transactions;
+    const { block, name } = buffer;
+    const loss = state.lossError();
+    if (loss) throw loss;
+    const reference = state.ifRunning(() => {
+      if (buffer.isFreed || !isLive(buffer.record, buffer.serial)) return undefined;
+      if (block !== 0) pool.share(block, false);
+      const record = this.#create(block, name);
+      return { record, serial: serialOf(record) };
+    });
+    if (reference === undefined) throw staleError(buffer);
+    const info = { ...(this.#infos.get(buffer) as AllocationInfo), ...reference };
+    return [{ ...buffer, ...reference }, this.#release.bind(this, info)];
   }
 
   /** Makes the array stale at once, and returns the function that frees its memory. */
@@ -230,9 +252,13 @@ export class Allocations {
     return hasFreed;
   }
 
-  #free({ record, serial, block, address, bytes, name }: AllocationInfo): void {
+  #free(info: AllocationInfo): void {
+    nativeMemory.adjustExternalMemory(-info.bytes);
+    this.#release(info);
+  }
+
+  #release({ record, serial, block, address, bytes, name }: AllocationInfo): void {
     const { device, state } = this.#transactions;
-    nativeMemory.adjustExternalMemory(-bytes);
     traced(
       'free',
       device,

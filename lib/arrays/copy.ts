@@ -2,9 +2,8 @@
 import { invalidArgument, OffloadError } from '../base/errors.js';
 import { areCompatible, type ElementType } from '../memory/element-types.js';
 import { findHostView, HostView } from '../memory/host-view.js';
-import { Flag } from '../native/layouts/commands.js';
 import { traced } from '../tools/operations.js';
-import { Access, type DeviceQueue } from '../transactions/encoder.js';
+import { Access, type DeviceQueue, sharingOf, type Transfer } from '../transactions/encoder.js';
 import type { Completion } from '../transactions/transactions.js';
 import type { View } from '../types.js';
 import {
@@ -20,7 +19,7 @@ import { DeviceArray, requireLive, type Span, wrongDevice } from './device-array
 import { copyBetweenArrays } from './device-copy.js';
 import { overwriteFlagOf } from './fill.js';
 
-type Side = Span | HostView;
+export type Side = Span | HostView;
 
 const typeOf = (side: Side): ElementType =>
   side instanceof HostView ? side.type : side.arrayClass.type;
@@ -50,6 +49,17 @@ function checkMatch(target: Side, source: Side): void {
   }
 }
 
+/** Checks the arguments of a copy, and returns its target and its source. */
+export function sidesOf(targetValue: unknown, sourceValue: unknown): [Side, Side] {
+  const target = toSide('The target of a copy', targetValue);
+  const source = toSide('The source of a copy', sourceValue);
+  checkMatch(target, source);
+  if (target instanceof HostView && source instanceof HostView) {
+    throw refuse('are both on the host. Use target.set(source)');
+  }
+  return [target, source];
+}
+
 /** `defaultQueueOf` gives this thread's default queue on another device. */
 export function copy(
   queue: DeviceQueue,
@@ -57,12 +67,9 @@ export function copy(
   targetValue: unknown,
   sourceValue: unknown,
 ): Completion {
-  const target = toSide('The target of a copy', targetValue);
-  const source = toSide('The source of a copy', sourceValue);
-  checkMatch(target, source);
+  const [target, source] = sidesOf(targetValue, sourceValue);
   if (target instanceof HostView) {
-    if (source instanceof HostView) throw refuse('are both on the host. Use target.set(source)');
-    return transfer(queue, source, accessOf(source), target, true);
+    return transfer(queue, source as Span, accessOf(source as Span), target, true);
   }
   if (source instanceof HostView) return copyFromHost(queue, target, source);
   return copyBetweenArrays(queue, defaultQueueOf, target, source);
@@ -79,6 +86,16 @@ export async function read(queue: DeviceQueue, span: Span): Promise<View> {
   return view;
 }
 
+export function wholeTransfer(
+  span: Span,
+  access: Access,
+  host: HostView,
+  isDownload: boolean,
+): Transfer {
+  const flags = isDownload ? sharingOf(host, true) : overwriteFlagOf(span);
+  return transferOf(span, host, isDownload, access, flags);
+}
+
 function transfer(
   queue: DeviceQueue,
   span: Span,
@@ -92,8 +109,7 @@ function transfer(
   const encode = (): undefined => {
     requireLive(span);
     if (host.require().isEmpty) return;
-    const flags = isDownload ? Flag.None : overwriteFlagOf(span);
-    encoder.transfer(transferOf(span, host, isDownload, access, flags));
+    encoder.transfer(wholeTransfer(span, access, host, isDownload));
   };
   return traced(
     isDownload ? 'download' : 'upload',

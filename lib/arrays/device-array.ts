@@ -3,6 +3,7 @@ import { describe, invalidArgument, OffloadError } from '../base/errors.js';
 import { wholeNumber } from '../base/options.js';
 import { MARK, UNSHARED } from '../base/posted.js';
 import { type ArrayClass, toArrayClass } from '../memory/element-types.js';
+import type { HostView } from '../memory/host-view.js';
 import { isLive } from '../shared/records.js';
 import type { Transactions } from '../transactions/transactions.js';
 import type * as api from '../types.js';
@@ -27,6 +28,8 @@ export interface DeviceBuffer {
   /** A command that writes this many bytes has overwritten the block, and so clears its poison. */
   readonly bytes: number;
   readonly isMapping: boolean;
+  /** For a mapping, the view that it was found by. */
+  readonly host?: HostView;
   readonly name: string | undefined;
   /** This is set at once, though the free itself may wait behind deferred calls. */
   isFreed: boolean;

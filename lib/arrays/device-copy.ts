@@ -28,6 +28,10 @@ import {
 import { requireLive, type Span, wrongDevice } from './device-array.js';
 import { overwriteFlagOf } from './fill.js';
 
+/** For the two sides of a copy within one device. */
+export const overlap = (target: Span, source: Span): boolean =>
+  Math.abs(target.address - source.address) < target.bytes;
+
 /** `defaultQueueOf` gives this thread's default queue on another device. */
 export function copyBetweenArrays(
   queue: DeviceQueue,
@@ -38,9 +42,9 @@ export function copyBetweenArrays(
   const { device } = queue.encoder.transactions;
   const [hasTarget, hasSource] = [isOn(target, queue), isOn(source, queue)];
   if (!hasTarget && !hasSource) throw wrongDevice('The source of a copy', source, device);
-  const overlaps = Math.abs(target.address - source.address) < target.bytes;
   return traced('deviceCopy', device, detailsOf(target), () => {
-    if (hasTarget && hasSource && !overlaps) return copyWithin(queue, target, source);
+    if (hasTarget && hasSource && !overlap(target, source))
+      return copyWithin(queue, target, source);
     const from = hasSource ? queue : defaultQueueOf(source);
     const to = hasTarget ? queue : defaultQueueOf(target);
     const far = hasSource ? to : from;
@@ -55,7 +59,7 @@ const memoryIdsOf = (target: Span, source: Span): Details => ({
   sourceMemoryId: source.buffer.block,
 });
 
-const specOf = (target: Span, source: Span): CopySpec => ({
+export const specOf = (target: Span, source: Span): CopySpec => ({
   targetPoisonWord: poisonWordOf(target.buffer.block),
   target: target.address,
   sourcePoisonWord: poisonWordOf(source.buffer.block),

@@ -1,6 +1,7 @@
 // Once a program has an array's address, its kernels can use the memory without the runtime knowing.
 import { addressOfBlock, Contents, contentsOf } from '../memory/block.js';
 import { nativeCheck } from '../native/check.js';
+import { Mark } from '../native/layouts/block.js';
 import { WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { isLive } from '../shared/records.js';
 import { noteExposed } from '../tools/tools.js';
@@ -24,10 +25,11 @@ export function expose(
   if (block !== 0 && !state.lost && state.ifRunning(isUnused)) {
     void transactions.runIfRunning(submission, WORDS_PER_COMMAND, clear, undefined);
   }
-  if (block !== 0 && transactions.pool.isChecked) {
-    state.ifRunning(() => {
-      if (isLive(record, serial)) nativeCheck.exposeArray(addressOfBlock(block));
-    });
-  }
+  state.ifRunning(() => {
+    if (block === 0 || !isLive(record, serial)) return;
+    transactions.pool.mark(block, Mark.Exposed);
+    transactions.pool.mark(block, Mark.Shared);
+    if (transactions.pool.isChecked) nativeCheck.exposeArray(addressOfBlock(block));
+  });
   noteExposed(block);
 }

@@ -1,5 +1,6 @@
 // Sets every element of a device array to one value.
 import { invalidArgument } from '../base/errors.js';
+import type { CopySpec } from '../commands/writer.js';
 import { poisonWordOf } from '../memory/block.js';
 import { SCALARS } from '../memory/scalars.js';
 import { Flag, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
@@ -20,6 +21,39 @@ const COMMAND_WORDS = (MOST_DOUBLINGS + 3) * WORDS_PER_COMMAND;
 export const overwriteFlagOf = ({ bytes, buffer }: Span): Flag =>
   bytes === buffer.bytes ? Flag.Overwrites : Flag.None;
 
+/** What a fill repeats: the first `width` bytes of two 32-bit words. */
+export interface Pattern {
+  readonly low: number;
+  readonly high: number;
+  readonly width: number;
+}
+
+export function patternOf({ arrayClass: { type } }: Span, value: unknown): Pattern {
+  const bytes = new DataView(new ArrayBuffer(8));
+  const codec = SCALARS[type.element];
+  if (!codec.write(bytes, 0, value)) {
+    throw invalidArgument(`The value for a ${type.name}`, codec.expected, value);
+  }
+  const [low, high] = [bytes.getInt32(0, true), bytes.getInt32(4, true)];
+  return { low, high, width: type.size === 8 && low === high ? 4 : type.size };
+}
+
+/** The copies that spread the first `done` bytes of a span over the rest. */
+export function doublingCopies({ buffer, address, bytes }: Span, done: number): CopySpec[] {
+  const poisonWord = poisonWordOf(buffer.block);
+  const copies: CopySpec[] = [];
+  for (; done < bytes; done *= 2) {
+    copies.push({
+      targetPoisonWord: poisonWord,
+      target: address + done,
+      sourcePoisonWord: poisonWord,
+      source: address,
+      bytes: Math.min(done, bytes - done),
+    });
+  }
+  return copies;
+}
+
 export function fill(
   encoder: CommandEncoder,
   submission: Submission,
@@ -30,14 +64,7 @@ export function fill(
   const { device, observer, writer } = transactions;
   const span = DeviceArray.spanOn(device, 'The target of fill', target);
   const { buffer, address, bytes } = span;
-  const { type } = span.arrayClass;
-  const pattern = new DataView(new ArrayBuffer(8));
-  const codec = SCALARS[type.element];
-  if (!codec.write(pattern, 0, value)) {
-    throw invalidArgument(`The value for a ${type.name}`, codec.expected, value);
-  }
-  const low = pattern.getInt32(0, true);
-  const repeats = type.size < 8 || low === pattern.getInt32(4, true);
+  const pattern = patternOf(span, value);
 
   const encode = (): undefined => {
     requireLive(span);
@@ -45,9 +72,9 @@ export function fill(
     encoder.acquire(buffer.block, Access.Shared);
     if (isObserved()) observer.startTiming(observer.note('fill', { memoryId: buffer.block }));
     const poisonWord = poisonWordOf(buffer.block);
-    if (repeats)
-      writer.fill(overwriteFlagOf(span), poisonWord, address, bytes, low, Math.min(type.size, 4));
-    else uploadAndDouble(encoder, span, pattern.getBigUint64(0, true));
+    const { low, width } = pattern;
+    if (width === 8) uploadAndDouble(encoder, span, pattern);
+    else writer.fill(overwriteFlagOf(span), poisonWord, address, bytes, low, width);
     encoder.mark(buffer.block, Access.Shared);
     if (isObserved()) observer.stopTiming();
   };
@@ -59,22 +86,12 @@ export function fill(
   );
 }
 
-function uploadAndDouble(encoder: CommandEncoder, span: Span, value: bigint): void {
-  const { buffer, address, bytes } = span;
-  const seedBytes = Math.min(bytes, PATTERN_BYTES);
-  const seed = new BigUint64Array(seedBytes / 8).fill(value);
+function uploadAndDouble(encoder: CommandEncoder, span: Span, { low, high }: Pattern): void {
+  const seedBytes = Math.min(span.bytes, PATTERN_BYTES);
+  const seed = new BigInt64Array(seedBytes / 8).fill((BigInt(high) << 32n) | BigInt(low >>> 0));
   const host = { start: nativeMemory.addressOf(seed), view: seed };
   const front = { ...span, bytes: seedBytes };
   encoder.transfer(transferOf(front, host, false, Access.Shared, overwriteFlagOf(span)));
-  const poisonWord = poisonWordOf(buffer.block);
-  for (let done = seedBytes; done < bytes; done *= 2) {
-    const more = Math.min(done, bytes - done);
-    const spec = {
-      targetPoisonWord: poisonWord,
-      target: address + done,
-      sourcePoisonWord: poisonWord,
-      source: address,
-    };
-    encoder.transactions.writer.copy(Flag.None, { ...spec, bytes: more });
-  }
+  const { writer } = encoder.transactions;
+  for (const spec of doublingCopies(span, seedBytes)) writer.copy(Flag.None, spec);
 }

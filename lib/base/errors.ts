@@ -22,6 +22,7 @@ export type ErrorCode =
   | 'ERR_CHECK_FAILED'
   | 'ERR_DEVICE_LOST'
   | 'ERR_DRIVER'
+  | 'ABORT_ERR'
   | (string & {});
 
 /** Every failure of this package. Programs branch on `code`; the message says what to do. */
@@ -39,11 +40,23 @@ export class OffloadError extends Error {
   }
 }
 
+/** It has the code and the name of Node's own. */
+export class AbortError extends OffloadError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('ABORT_ERR', message, options);
+  }
+
+  static {
+    this.prototype.name = 'AbortError';
+  }
+}
+
 /** Turns anything thrown into an OffloadError. The addon throws plain errors that carry a code. */
 export function toOffloadError(error: unknown): OffloadError {
   if (error instanceof OffloadError) return error;
   const { code, message } = Object(error) as { code?: unknown; message?: unknown };
   const text = typeof message === 'string' ? message : describe(error);
+  if (code === 'ABORT_ERR') return new AbortError(text);
   return typeof code === 'string' && code.startsWith('ERR_')
     ? new OffloadError(code, text)
     : new OffloadError('ERR_DRIVER', text, { cause: error });

@@ -29,16 +29,19 @@ class Checker implements Tool<void> {
   readonly pending = new PendingCopies(this.#devices);
   readonly #uses = new UseCounts('check');
   readonly #states = new Map<number, MappingState>();
-  /** A stack with an entry for each open operation: the operations that have ended inside it. */
-  readonly #parts: Operation[][] = [];
+  /**
+   * A stack with an entry for each open operation: the operations that have ended inside it. A replay
+   * has none, since its calls are checked one by one.
+   */
+  readonly #parts: (Operation[] | undefined)[] = [];
 
-  begin({ device, parentId }: Operation): void {
+  begin({ device, kind }: Operation): void {
     this.#devices.add(device);
-    if (parentId === undefined) {
+    if (this.#parts.at(-1) === undefined) {
       this.pending.beforeCall();
       this.#waits.catchUp();
     }
-    this.#parts.push([]);
+    this.#parts.push(kind === 'replay' ? undefined : []);
   }
 
   end(operation: Operation): void {

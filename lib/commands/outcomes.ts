@@ -133,12 +133,17 @@ export class Outcomes {
     this.#settled = this.unwrap(completed);
     for (let waiter = this.#waiters.first; waiter; waiter = this.#waiters.first) {
       if (!reached(completed, waiter.end)) break;
-      this.#waiters.shift();
-      const error = this.#errorFor(waiter);
-      waiter.settle(error && lateRejection(error));
+      this.#settleFirst(waiter);
     }
     const next = this.#waiters.first;
     this.#leaveStray(next && reached(completed, next.start) ? next.start : completed);
+  }
+
+  /** Settles every promise, for a queue that will skip the rest of its commands. */
+  settleEarly(): void {
+    for (let waiter = this.#waiters.first; waiter; waiter = this.#waiters.first) {
+      this.#settleFirst(waiter);
+    }
   }
 
   /** This is separate from `settle` because it may run a tool's callbacks. */
@@ -164,6 +169,12 @@ export class Outcomes {
     if (stray === undefined || upTo < stray.position) return undefined;
     markHeard(stray);
     return stray.error;
+  }
+
+  #settleFirst(waiter: Waiter): void {
+    this.#waiters.shift();
+    const error = this.#errorFor(waiter);
+    waiter.settle(error && lateRejection(error));
   }
 
   /** Returns undefined if that timestamp failed. */

@@ -1,5 +1,6 @@
 // The JavaScript side of a queue. It makes room in the ring, keeps host memory alive for the
 // commands, and settles promises as they complete.
+import { AbortError } from '../base/errors.js';
 import { Wait } from '../native/layouts/commands.js';
 import { MOST_QUEUES, RING_WORDS } from '../native/layouts/ring.js';
 import { nativeQueues } from '../native/queues.js';
@@ -16,6 +17,7 @@ import {
   tailOf,
   wakeReader,
 } from './ring.js';
+import { onAbort } from './signals.js';
 
 /**
  * A call needs this much room beyond its own commands. It may add a wait for every other ring, and
@@ -43,9 +45,33 @@ export class CommandQueue {
   #limit = 0;
   #watched: number | undefined;
   #closing = false;
+  readonly #signal: AbortSignal | undefined;
+  #stopListening: (() => void) | undefined;
+  #isAborted = false;
+  /** Whether any command was pending when the signal aborted. */
+  wasCutShort = false;
 
-  constructor(device: number) {
+  constructor(device: number, signal?: AbortSignal) {
     this.#device = device;
+    this.#signal = signal;
+  }
+
+  get hasSignal(): boolean {
+    return this.#signal !== undefined;
+  }
+
+  /** This asks the signal itself, since its other listeners may call the queue before ours runs. */
+  get isAborted(): boolean {
+    if (this.#signal?.aborted) this.#abort();
+    return this.#isAborted;
+  }
+
+  throwIfAborted(): void {
+    if (!this.isAborted) return;
+    throw new AbortError(
+      "This queue's signal has aborted, so it runs no more commands. Create another queue.",
+      { cause: this.#signal?.reason },
+    );
   }
 
   get isIdle(): boolean {
@@ -96,6 +122,7 @@ export class CommandQueue {
       const hasStamps = this.outcomes.expectsStamps || timedQueues.size !== 0;
       if (isPending(this.ring, end) || hasStamps) this.#watch();
       else this.#collect();
+      if (this.#hasStopped) this.poll();
     }
     return promise;
   }
@@ -107,7 +134,8 @@ export class CommandQueue {
   }
 
   drain(): void {
-    if (this.ring !== 0) blockUntilDone(this.ring, tailOf(this.ring));
+    const { ring } = this;
+    while (ring !== 0 && !this.#hasStopped && !nativeQueues.waitBriefly(ring, tailOf(ring)));
     this.poll();
   }
 
@@ -117,13 +145,28 @@ export class CommandQueue {
     if (this.ring !== 0) this.#watch();
   }
 
+  /** An aborted queue that only waits for another will never touch host memory again. */
+  get #hasStopped(): boolean {
+    return this.#isAborted && nativeQueues.hasQueueStopped(thisThread, this.ring);
+  }
+
+  #abort(): void {
+    if (this.#isAborted) return;
+    this.#isAborted = true;
+    this.wasCutShort = !this.isIdle;
+    if (this.ring !== 0) nativeQueues.abortQueue(thisThread, this.ring);
+  }
+
   #open(): void {
-    const ring = nativeQueues.openQueue(thisThread, this.#device, () => {
+    const signal = this.#signal;
+    this.throwIfAborted();
+    const ring = nativeQueues.openQueue(thisThread, this.#device, signal !== undefined, () => {
       this.#onProgress();
     });
     refreshHeap();
     this.#limit = tailOf(ring);
     this.ring = ring;
+    this.#stopListening = signal && onAbort(signal, this.#abort.bind(this));
   }
 
   #makeRoom(needed: number): void {
@@ -138,11 +181,14 @@ export class CommandQueue {
   }
 
   #collect(): number {
+    // This is read first, so that every report from before the stop is among those taken.
+    const hasStopped = this.#hasStopped;
     const completed = completedOf(this.ring);
     if (hasReports(this.ring)) {
       this.outcomes.receive(nativeQueues.takeReports(thisThread, this.ring));
     }
     this.outcomes.settle(completed);
+    if (hasStopped) this.outcomes.settleEarly();
     this.#kept.release(completed);
     return completed;
   }
@@ -174,6 +220,7 @@ export class CommandQueue {
     } else if (this.#closing) {
       nativeQueues.closeQueue(thisThread, this.ring);
       this.ring = 0;
+      this.#stopListening?.();
     } else {
       this.#watched = undefined;
       forgetFinishedTransfers(this.ring);

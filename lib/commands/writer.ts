@@ -9,6 +9,7 @@ import {
   Launch,
   Opcode,
   PeerCopy,
+  Replay,
   Ticket,
   Transfer,
   Wait,
@@ -48,6 +49,7 @@ export interface CopySpec {
 
 export interface LaunchSpec {
   readonly handle: number;
+  readonly flags: Flag;
   readonly geometry: Int32Array;
   readonly argumentWords: Int32Array;
   readonly argumentBytes: number;
@@ -193,9 +195,16 @@ export class CommandWriter {
     words[this.#append(Opcode.Ticket, Ticket.Words) + Ticket.Id] = id;
   }
 
+  replay(graph: number): void {
+    doubles[(this.#append(Opcode.Replay, Replay.Words) + Replay.Graph) >> 1] = graph;
+  }
+
   launch(spec: LaunchSpec): void {
     const { geometry, argumentWords, argumentBytes, poisonWords, blockCount } = spec;
-    const command = this.#append(Opcode.Launch, launchWords(argumentBytes, blockCount));
+    const command = this.#append(
+      Opcode.Launch | spec.flags,
+      launchWords(argumentBytes, blockCount),
+    );
     const heap = words;
     doubles[(command + Launch.Function) >> 1] = spec.handle;
     for (let i = 0; i < GEOMETRY_WORDS; i++) heap[command + Launch.Geometry + i] = geometry[i];

@@ -5,7 +5,9 @@ import { fill } from '../arrays/fill.js';
 import { allocateHostArray, isPinned, pin, unpin } from '../arrays/host-arrays.js';
 import { parseRequest } from '../arrays/request.js';
 import type { OffloadError } from '../base/errors.js';
+import { checkOptions } from '../base/options.js';
 import type { Task } from '../base/task.js';
+import { optionalSignal } from '../commands/signals.js';
 import { launch } from '../launch/launch.js';
 import { ENTER, EXIT, UPDATE, type CallKind } from '../mapping/call-kinds.js';
 import { isPresent, mappedSpan } from '../mapping/lookup.js';
@@ -19,6 +21,7 @@ import { defer, flush } from './backlog.js';
 import { copyCall, othersInCopy } from './copy-call.js';
 import { dataCall, region } from './data-calls.js';
 import { free } from './free.js';
+import { capture, replayInTurn } from './graph.js';
 import { shutDown, stats, trim } from './lifecycle.js';
 import { launchWhenLoaded, load, struct } from './loading.js';
 import { CreatedQueue, Queue } from './queue.js';
@@ -51,8 +54,21 @@ export class Device implements api.Device {
     return this.#queue;
   }
 
-  createQueue(): CreatedQueue {
-    return new CreatedQueue(this.#runtime);
+  createQueue(options?: unknown): CreatedQueue {
+    const { signal } = checkOptions("A queue's options", options, ['signal']);
+    return new CreatedQueue(this.#runtime, optionalSignal(signal));
+  }
+
+  capture(body: unknown): Promise<api.Graph> {
+    return capture(this.#runtime, body);
+  }
+
+  replay(graph: unknown): Promise<void> {
+    try {
+      return replayInTurn(this.#runtime, graph);
+    } catch (error) {
+      return rejection(error);
+    }
   }
 
   enterData(...clauses: unknown[]): Promise<void> {

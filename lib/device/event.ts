@@ -74,6 +74,8 @@ export class QueueEvent implements api.QueueEvent {
     } else {
       await this.#queue.promise(this.#position, this.#position, Waiting.PeekAtStray);
     }
+    // An aborted queue skips its timestamps, so an event that has a time was passed before that.
+    if (Number.isNaN(Number(this.#time))) this.#queue.throwIfAborted();
   }
 
   elapsedSince(start: api.QueueEvent): number {
@@ -90,6 +92,7 @@ export class QueueEvent implements api.QueueEvent {
       ? this.#deviceTime - first.#deviceTime
       : Number(this.#time) - Number(first.#time);
     if (!Number.isNaN(elapsed)) return elapsed;
+    for (const event of [first, this]) event.#queue.throwIfAborted();
     throw (
       this.#runtime.state.lossError() ??
       first.#runtime.state.lossError() ??

@@ -1,9 +1,9 @@
 // Device calls that wait, off the event loop, for a module to be compiled and loaded.
 import { invalidArgument } from '../base/errors.js';
 import type { Task } from '../base/task.js';
-import { capture } from '../launch/capture.js';
 import { launch } from '../launch/launch.js';
 import { Geometry } from '../launch/shape.js';
+import { snapshot } from '../launch/snapshot.js';
 import type { KernelState } from '../modules/kernel-state.js';
 import type { LocalModule } from '../modules/local-module.js';
 import type { ModuleLoad } from '../modules/module-load.js';
@@ -81,7 +81,7 @@ export function launchWhenLoaded(
   shape: unknown,
   args: readonly unknown[],
 ): Promise<void> {
-  const values = capture(args);
+  const values = snapshot(args);
   const geometry = new Geometry();
   kernel.local.retain();
   try {

@@ -1,6 +1,6 @@
 // Calls that return once their commands are queued.
 import { fill } from '../arrays/fill.js';
-import { OffloadError } from '../base/errors.js';
+import { hasCode, OffloadError, warn } from '../base/errors.js';
 import { Waiting } from '../commands/outcomes.js';
 import { CommandQueue } from '../commands/queue.js';
 import { launch } from '../launch/launch.js';
@@ -12,7 +12,9 @@ import type * as api from '../types.js';
 import { flush } from './backlog.js';
 import { copyCall, othersInCopy } from './copy-call.js';
 import { dataCall } from './data-calls.js';
+import { Entered } from './entered.js';
 import { QueueEvent } from './event.js';
+import { Graph } from './graph.js';
 import { rejection, type Runtime } from './runtime.js';
 
 export class Queue implements api.Queue {
@@ -24,6 +26,8 @@ export class Queue implements api.Queue {
    * has none.
    */
   readonly #shutdowns: number | undefined;
+  /** Only a queue with a signal has this. */
+  readonly #entered: Entered | undefined;
   #isClosed = false;
 
   constructor(runtime: Runtime, queue: CommandQueue) {
@@ -31,15 +35,17 @@ export class Queue implements api.Queue {
     this.#submission = { queue, waiting: Waiting.No };
     this.#synchronizing = { queue, waiting: Waiting.OwnAndStray };
     this.#shutdowns = queue === runtime.submission.queue ? undefined : runtime.state.shutdowns;
+    this.#entered = queue.hasSignal ? new Entered(runtime) : undefined;
   }
 
   /** Returns undefined if the queue was already closed. */
   protected static close(queue: Queue): Promise<void> | undefined {
     if (queue.#isClosed) return undefined;
     queue.#isClosed = true;
+    const commands = queue.#submission.queue;
     const drained = queue.#runtime.transactions.fence(queue.#synchronizing);
-    queue.#submission.queue.close();
-    return drained;
+    commands.close();
+    return commands.hasSignal ? despiteAbort(commands, drained) : drained;
   }
 
   get device(): api.Device {
@@ -48,10 +54,12 @@ export class Queue implements api.Queue {
 
   enterData(...clauses: unknown[]): void {
     void dataCall(this.#runtime, this.#takeTurn(), ENTER, clauses);
+    this.#entered?.add(clauses);
   }
 
   exitData(...clauses: unknown[]): void {
-    void dataCall(this.#runtime, this.#takeTurn(), EXIT, clauses);
+    if (this.#entered) this.#exitUnlessAborted(this.#entered, clauses);
+    else void dataCall(this.#runtime, this.#takeTurn(), EXIT, clauses);
   }
 
   update(...clauses: unknown[]): void {
@@ -73,6 +81,11 @@ export class Queue implements api.Queue {
     void fill(this.#runtime.encoder, this.#takeTurn(), target, value);
   }
 
+  replay(graph: unknown): void {
+    const submission = this.#takeTurn();
+    void Graph.on(this.device, graph).replay(submission);
+  }
+
   record(): api.QueueEvent {
     return new QueueEvent(this.#runtime, this.#takeTurn());
   }
@@ -84,15 +97,23 @@ export class Queue implements api.Queue {
   async wait(): Promise<void> {
     const fence = (): Completion => this.#runtime.transactions.fence(this.#synchronizing);
     if (this.#shutdowns === undefined) return this.#runtime.inTurn(fence);
-    this.#takeTurn();
-    return fence();
+    const { queue } = this.#takeTurnEvenIfAborted();
+    try {
+      await fence();
+    } catch (error) {
+      // Another aborted queue may have poisoned its data first. This queue's own reason says more.
+      if (hasCode(error, 'ABORT_ERR')) queue.throwIfAborted();
+      throw error;
+    }
+    queue.throwIfAborted();
   }
 
   waitSync(): void {
-    const { queue } = this.#takeTurn();
+    const { queue } = this.#takeTurnEvenIfAborted();
     queue.drain();
     noteWait();
     const failure = queue.outcomes.takeStray();
+    if (failure === undefined || failure.code === 'ABORT_ERR') queue.throwIfAborted();
     if (failure) throw failure;
   }
 
@@ -100,8 +121,24 @@ export class Queue implements api.Queue {
     return 'Queue';
   }
 
-  /** Issues the deferred calls that must come before this one. Throws if the queue is stale. */
+  #exitUnlessAborted(entered: Entered, clauses: readonly unknown[]): void {
+    const submission = this.#takeTurnEvenIfAborted();
+    const { isAborted } = submission.queue;
+    entered.remove(clauses, (releases) => {
+      if (!isAborted) void dataCall(this.#runtime, submission, EXIT, clauses);
+      else if (releases.length > 0) void dataCall(this.#runtime, submission, EXIT, releases);
+    });
+    if (isAborted) submission.queue.throwIfAborted();
+  }
+
   #takeTurn(): Submission {
+    const submission = this.#takeTurnEvenIfAborted();
+    if (this.#entered) submission.queue.throwIfAborted();
+    return submission;
+  }
+
+  /** Issues the deferred calls that must come before this one. Throws if the queue is stale. */
+  #takeTurnEvenIfAborted(): Submission {
     const runtime = this.#runtime;
     if (this.#shutdowns === undefined) {
       // Device calls are on the default queue, so those that were deferred go first.
@@ -118,6 +155,22 @@ export class Queue implements api.Queue {
   }
 }
 
+/** Closing succeeds after an abort. If the abort comes meanwhile, nothing else can tell of it. */
+async function despiteAbort(queue: CommandQueue, drained: Completion): Promise<void> {
+  const wasAborted = queue.isAborted;
+  try {
+    await drained;
+  } catch (error) {
+    if (!queue.isAborted || !hasCode(error, 'ABORT_ERR')) throw error;
+  }
+  if (wasAborted || !queue.wasCutShort) return;
+  warn(
+    'ABORT_ERR',
+    'A queue was aborted as it closed, so some of its work may not have run. ' +
+      'Await its wait() before close(), which succeeds either way.',
+  );
+}
+
 function closedError(): OffloadError {
   return new OffloadError('ERR_STALE_HANDLE', 'This queue was closed. Create another.');
 }
@@ -127,9 +180,9 @@ const finalizers = new FinalizationRegistry<CommandQueue>((queue) => {
 });
 
 export class CreatedQueue extends Queue implements AsyncDisposable {
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, signal: AbortSignal | undefined) {
     runtime.issueDeferredShutdown();
-    const queue = new CommandQueue(runtime.state.handle);
+    const queue = new CommandQueue(runtime.state.handle, signal);
     super(runtime, queue);
     finalizers.register(this, queue);
   }

@@ -39,7 +39,10 @@ export interface KernelEntry {
   readonly refusal?: { readonly code: string; readonly message: string };
 }
 
-export type VariableEntry = Pick<KernelEntry, 'name' | 'symbol' | 'ptxSymbol'>;
+export interface VariableEntry extends Pick<KernelEntry, 'name' | 'symbol' | 'ptxSymbol'> {
+  /** It is known to be `__constant__`, so no kernel writes it. */
+  readonly isConstant?: boolean;
+}
 
 /** What an image holds. Bundles store it as JSON, so its fields and their meanings must last. */
 export interface Manifest {

@@ -46,11 +46,17 @@ export function readPtx(text: string, label: string): NvidiaCode {
     throw new OffloadError('ERR_INVALID_IMAGE', `${label} is 32-bit PTX. Build it for 64 bits.`);
   }
   const names = (pattern: RegExp): string[] => Array.from(code.matchAll(pattern), (m) => m[1]);
+  const manifest = manifestOf(names(ENTRY), names(VARIABLE));
+  const declarations = [...code.matchAll(VARIABLE)].filter(([line]) => /\.const\s/.test(line));
+  const constants = new Set(declarations.map(([, symbol]) => symbol));
+  const variables = manifest.variables.map((entry) =>
+    constants.has(entry.symbol) ? { ...entry, isConstant: true } : entry,
+  );
   return {
     form: 'PTX',
     sm: Number(target[1]),
     suffix: target[2] as NvidiaCode['suffix'],
-    manifest: manifestOf(names(ENTRY), names(VARIABLE)),
+    manifest: { ...manifest, variables },
     text,
   };
 }

@@ -12,8 +12,8 @@ import { Form, type Layout, pathInList, pathTo } from '../structs/layout.js';
 import { ValueWriter } from '../structs/writer.js';
 import { isObserved } from '../tools/tools.js';
 import type { Device, View } from '../types.js';
-import { capturedBytes } from './capture.js';
 import { MOST_NESTED_TABLES, MOST_POINTERS, MOST_TABLE_BYTES } from './limits.js';
+import { snapshotBytes } from './snapshot.js';
 import {
   elementOfTable,
   expectedFor,
@@ -155,7 +155,7 @@ export class Arguments extends ValueWriter {
       const problem = `is past the ${MOST_ARGUMENT_BYTES} bytes that a view can give by value`;
       throw this.refusal(layout, offset, `${problem}. Make it a pointer`);
     }
-    return capturedBytes(this.#values, view) ?? super.bytesOf(view, layout, offset);
+    return snapshotBytes(this.#values, view) ?? super.bytesOf(view, layout, offset);
   }
 
   protected writePointer(layout: Layout, offset: number, value: unknown): void {

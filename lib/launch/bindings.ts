@@ -5,6 +5,7 @@ import { MapType } from '../mapping/clause.js';
 import { blockOf, deviceAddressIn, type MappingTable } from '../mapping/table.js';
 import { poisonWordOf } from '../memory/block.js';
 import type { LoadedKernel } from '../modules/loaded-kernel.js';
+import { Flag } from '../native/layouts/commands.js';
 import { isLive } from '../shared/records.js';
 import type { Arguments } from './arguments.js';
 
@@ -16,6 +17,8 @@ export class Bindings {
   blockCount = 0;
   /** Whether `bindPresentViews` succeeded, in which case the plan has no groups. */
   tookFastPath = false;
+  /** What the pointers add to the flags of the Launch command. */
+  flags = Flag.None;
   readonly #arguments: Arguments;
 
   constructor(packed: Arguments) {
@@ -32,6 +35,7 @@ export class Bindings {
     const { layouts, offsets } = packed.viewPointers;
     // An earlier attempt may have left groups in the plan.
     this.blockCount = plan.groupCount = 0;
+    this.flags = Flag.None;
     for (let i = 0; i < plan.itemCount; i++) {
       const { host, mapType } = plan.items[i];
       const mapping = mapType & MapType.Always || !host.refresh() ? 0 : table.remembered(host);
@@ -49,12 +53,14 @@ export class Bindings {
     const { layouts, offsets } = packed.viewPointers;
     this.blockCount = 0;
     this.tookFastPath = false;
+    this.flags = Flag.None;
     for (let i = 0; i < plan.itemCount; i++) {
       const { group, start, end } = plan.items[i];
       // A view with no group is empty, or is managed memory that the device reaches directly.
       const address = group !== undefined ? start + group.deviceOffset : end === start ? 0 : start;
       packed.point(layouts[i], offsets[i], address);
       if (group !== undefined) this.#use(group.block, packed.isViewReadOnly(i));
+      else if (address !== 0) this.flags = Flag.UsesManaged;
     }
   }
 

@@ -6,7 +6,7 @@ import { Plan } from '../mapping/plan.js';
 import type { LoadedKernel } from '../modules/loaded-kernel.js';
 import type { DeviceContext } from '../modules/module-load.js';
 import type { DeviceInfo } from '../native/devices.js';
-import { WORDS_PER_COMMAND } from '../native/layouts/commands.js';
+import { type Flag, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { isObserved, wantsLaunchClauses } from '../tools/tools.js';
 import type { CommandEncoder } from '../transactions/encoder.js';
 import { AFTER_RESTART, type Retry } from '../transactions/retry.js';
@@ -109,6 +109,10 @@ export class KernelCall implements LaunchSpec {
 
   get handle(): number {
     return this.#kernel.info.handle;
+  }
+
+  get flags(): Flag {
+    return this.#kernel.flags | this.#bindings.flags;
   }
 
   get offsets(): number {

@@ -124,6 +124,7 @@ export class Clause {
 }
 
 export const TO = MapType.IsTo | MapType.Upload;
+export const FROM = MapType.IsFrom | MapType.Download;
 export const TOFROM = MapType.IsTofrom | MapType.Upload | MapType.Download;
 
 function clause<T extends api.View, Type extends ClauseType>(
@@ -144,7 +145,7 @@ export function from<T extends api.View>(
   view: T,
   options?: api.CopyOptions & api.Zero & api.Delete,
 ): api.Clause<T, 'from'> {
-  return clause(MapType.IsFrom | MapType.Download, view, options);
+  return clause(FROM, view, options);
 }
 
 /** Uploads the view when its mapping begins, and downloads it when that ends. */

@@ -35,6 +35,7 @@ export function mappedSpan(
       block: blockOf(mapping),
       bytes: isDivided(blockOf(mapping)) ? Infinity : endOf(mapping) - startOf(mapping),
       isMapping: true,
+      host,
       name: nameOf(mapping),
       isFreed: false,
     };

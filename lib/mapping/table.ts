@@ -3,6 +3,7 @@ import { OffloadError, warn } from '../base/errors.js';
 import { NOT_POOLED, sizeClassOfBlock } from '../memory/block.js';
 import { describeRange, describeView, type HostView, SHARED_SPACE } from '../memory/host-view.js';
 import { nativeCheck } from '../native/check.js';
+import { Mark } from '../native/layouts/block.js';
 import { doubles, words } from '../shared/heap.js';
 import { Count, Holders, isHeld, totalOf } from '../shared/holders.js';
 import {
@@ -169,6 +170,7 @@ export class MappingTable {
   /** Adds a mapping with no references. The caller must give it a holder. */
   create(range: Range, block: number, deviceAddress: number, name: string | undefined): number {
     const mapping = this.#tree.add(range);
+    if (range.space === SHARED_SPACE) this.#transactions.pool.mark(block, Mark.Shared);
     words[mapping + MappingField.Block] = block;
     doubles[(mapping + MappingField.DeviceAddress) >> 1] = deviceAddress;
     words[mapping + MappingField.Name] = storeText(this.#transactions.state.store.records, name);

@@ -3,7 +3,7 @@ import { isDivided, placeIn } from '../memory/block.js';
 import { Flag } from '../native/layouts/commands.js';
 import type { Frame } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
-import { Access, type CommandEncoder } from '../transactions/encoder.js';
+import { Access, type CommandEncoder, sharingOf } from '../transactions/encoder.js';
 import type { Retry } from '../transactions/retry.js';
 import { type Stride, MapType } from './clause.js';
 import type { Group, Item, Plan } from './plan.js';
@@ -105,7 +105,7 @@ export class Transfers {
       isDownload,
       block: group.block,
       access: Access.Exclusive,
-      flags: overwrites ? Flag.Overwrites : Flag.None,
+      flags: overwrites ? Flag.Overwrites : sharingOf(group, isDownload),
       view: first.host.view,
       name: shownName(group, first),
       device: start + group.deviceOffset,
@@ -122,7 +122,7 @@ export class Transfers {
       isDownload,
       block: group.block,
       access: Access.Exclusive,
-      flags: Flag.None,
+      flags: sharingOf(item, isDownload),
       view: item.host.view,
       name: shownName(group, item),
       device: item.start + group.deviceOffset,

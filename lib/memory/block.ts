@@ -2,6 +2,7 @@
 // is in the pool, so that its next user can wait for them.
 import { isPending } from '../commands/ring.js';
 import type { CommandWriter } from '../commands/writer.js';
+import { Mark } from '../native/layouts/block.js';
 import { doubles, words } from '../shared/heap.js';
 import { BlockField, Kind, UseField } from '../shared/record-layouts.js';
 import type { Store } from '../shared/store.js';
@@ -23,7 +24,8 @@ export const addressOfBlock = (block: number): number => doubles[(block + BlockF
 export const sizeClassOfBlock = (block: number): number => words[block + BlockField.SizeClass];
 export const poisonWordOf = (block: number): number => block + BlockField.Poison;
 export const usersOf = (block: number): number => words[block + BlockField.Users];
-export const isDivided = (block: number): boolean => words[block + BlockField.IsDivided] !== 0;
+export const marksOf = (block: number): number => words[block + BlockField.Marks];
+export const isDivided = (block: number): boolean => (marksOf(block) & Mark.Divided) !== 0;
 export const contentsOf = (block: number): Contents => words[block + BlockField.Contents];
 
 /**

@@ -2,6 +2,8 @@
 // lock.
 import type { DeviceState } from '../commands/device-state.js';
 import { nativeCheck } from '../native/check.js';
+import { Mark } from '../native/layouts/block.js';
+import { DeviceHeader } from '../native/layouts/device.js';
 import { nativeMemory } from '../native/memory.js';
 import { doubles, words } from '../shared/heap.js';
 import { BlockField, Kind } from '../shared/record-layouts.js';
@@ -12,8 +14,8 @@ import {
   Contents,
   contentsOf,
   forgetUses,
-  isDivided,
   isFreeFor,
+  marksOf,
   NOT_POOLED,
   pendingUsesOf,
   sizeClassOfBlock,
@@ -121,6 +123,7 @@ export class Pool {
     this.#countSurplus(block, 1);
     this.#noteUse(this.liveBytes - doubles[this.#surplusBytes >> 1]);
     this.setContents(block, Contents.Ready);
+    if (marksOf(block) !== 0 && isFreeFor(block, 0)) log.set(block + BlockField.Marks, 0);
     if (this.isChecked) this.#renew(block);
     return block;
   }
@@ -130,6 +133,7 @@ export class Pool {
     const block = this.#store.records.create(Kind.Block);
     words[block + BlockField.SizeClass] = NOT_POOLED;
     words[block + BlockField.Users] = 1;
+    words[block + BlockField.Marks] = Mark.Shared;
     return block;
   }
 
@@ -137,16 +141,24 @@ export class Pool {
     if (contentsOf(block) !== contents) this.#store.log.set(block + BlockField.Contents, contents);
   }
 
+  mark(block: number, mark: Mark): void {
+    if ((marksOf(block) & mark) !== 0) return;
+    this.#store.log.set(block + BlockField.Marks, marksOf(block) | mark);
+    if (mark === Mark.Exposed) this.#countExposed(1);
+  }
+
   share(block: number, isInPart: boolean): void {
-    if (isInPart) this.#store.log.set(block + BlockField.IsDivided, 1);
+    if (isInPart) this.mark(block, Mark.Divided);
     this.#store.log.set(block + BlockField.Users, usersOf(block) + 1);
   }
 
   /** The last user returns the block to the pool at once, though commands on it may be pending. */
   release(block: number): void {
     if (usersOf(block) > 1) this.#store.log.set(block + BlockField.Users, usersOf(block) - 1);
-    else if (sizeClassOfBlock(block) === NOT_POOLED) this.#retired.add(block);
-    else {
+    else if (sizeClassOfBlock(block) === NOT_POOLED) {
+      this.#clearMarks(block);
+      this.#retired.add(block);
+    } else {
       this.#countSurplus(block, -1);
       this.#put(block);
       if (this.isChecked) nativeCheck.setFreed(addressOfBlock(block), true);
@@ -253,10 +265,21 @@ export class Pool {
   #put(block: number): void {
     const { log } = this.#store;
     const sizeClass = sizeClassOfBlock(block);
-    if (isDivided(block)) log.set(block + BlockField.IsDivided, 0);
+    if (marksOf(block) & ~Mark.Shared) this.#clearMarks(block);
     log.set(block + BlockField.Next, words[this.#firstOfClass + sizeClass]);
     log.set(this.#firstOfClass + sizeClass, block);
     log.addToDouble(this.#pooledBytes, bytesOfClass(sizeClass));
+  }
+
+  /** Shared stays, since another thread's pending command may still need the block's contents. */
+  #clearMarks(block: number): void {
+    if (marksOf(block) & Mark.Exposed) this.#countExposed(-1);
+    this.#store.log.set(block + BlockField.Marks, marksOf(block) & Mark.Shared);
+  }
+
+  #countExposed(change: number): void {
+    const count = this.#device + DeviceHeader.ExposedBlocks;
+    this.#store.log.set(count, words[count] + change);
   }
 
   /** Returns the index of the word that points at the block to take, or zero. */

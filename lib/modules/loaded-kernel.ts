@@ -2,9 +2,9 @@
 import { OffloadError } from '../base/errors.js';
 import { formatSignature } from '../compiler/signatures/signature.js';
 import type { DataType } from '../images/data-type.js';
-import type { Parameter } from '../images/image.js';
+import type { Manifest, Parameter } from '../images/image.js';
 import type { BoundGlobal } from '../mapping/permanent.js';
-import { OffsetTable } from '../native/layouts/commands.js';
+import { Flag, OffsetTable } from '../native/layouts/commands.js';
 import type { FunctionInfo } from '../native/modules.js';
 import { namedWords, words } from '../shared/heap.js';
 import { Form, type Layout, layoutOfParameter } from '../structs/layout.js';
@@ -28,7 +28,13 @@ function offsetTableOf(slots: readonly Slot[]): number {
   return table;
 }
 
-type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals' | 'checkedVariables'>;
+/** A compressed image has an empty manifest, and may hold anything. */
+const mayWriteGlobals = ({ kernels, variables }: Manifest): boolean =>
+  kernels.length === 0 || variables.some(({ isConstant }) => !isConstant);
+
+type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals' | 'checkedVariables'> & {
+  readonly manifests: readonly Manifest[];
+};
 
 interface Signature {
   readonly parameters: readonly Parameter[];
@@ -47,6 +53,8 @@ export class LoadedKernel {
   readonly epoch: number;
   readonly globals: readonly BoundGlobal[];
   readonly checkedVariables: readonly Pointer[];
+  /** Those of its Launch commands. */
+  readonly flags: Flag;
   readonly slots: readonly Slot[];
   readonly argumentBytes: number;
   /** Whether it takes only numbers, and pointers that no object or JavaScript array could fill. */
@@ -68,6 +76,7 @@ export class LoadedKernel {
     this.epoch = load.epoch;
     this.globals = load.globals;
     this.checkedVariables = load.checkedVariables;
+    this.flags = load.manifests.some(mayWriteGlobals) ? Flag.WritesGlobals : Flag.None;
     let end = 0;
     this.slots = parameters.map((parameter) => {
       const offset = Math.ceil(end / parameter.alignment) * parameter.alignment;

@@ -14,8 +14,15 @@ export interface Report {
 }
 
 interface Queues {
-  openQueue(thread: number, device: number, onProgress: () => void): number;
+  openQueue(thread: number, device: number, hasSignal: boolean, onProgress: () => void): number;
   closeQueue(thread: number, ring: number): void;
+  /** Skips the commands that have not started. Their failures are not reported. */
+  abortQueue(thread: number, ring: number): void;
+  /**
+   * Whether an aborted queue has ended all that it had started, though it still waits for another
+   * queue. onProgress is called when this turns true.
+   */
+  hasQueueStopped(thread: number, ring: number): boolean;
   wakeQueue(ring: number): void;
   /** Asks for one call of onProgress, and keeps the event loop alive until unwatchQueue. */
   watchQueue(thread: number, ring: number, position: number): void;

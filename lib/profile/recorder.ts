@@ -72,7 +72,7 @@ export class Recorder implements Tool<Entry> {
   }
 
   begin(operation: Operation): Entry {
-    const outer = this.#calls.at(-1);
+    const outer = this.#openCall;
     if (outer && STEPS.has(operation.kind)) return { call: outer, onComplete: undefined };
     const { kind, site, name = '', device } = operation;
     const counters = this.#counters;
@@ -124,6 +124,12 @@ export class Recorder implements Tool<Entry> {
     if (joined === this) joined = undefined;
   }
 
+  /** What a replay has inside it are calls in their own right. */
+  get #openCall(): Call | undefined {
+    const call = this.#calls.at(-1);
+    return call?.operation.kind === 'replay' ? undefined : call;
+  }
+
   readonly #onExit = (): void => {
     this.#waste.finish();
     this.leave();
@@ -142,7 +148,7 @@ export class Recorder implements Tool<Entry> {
 
   #endCall(call: Call, end: number): void {
     const { operation, start } = call;
-    if (this.#calls.length === 0) this.#waste.endCall();
+    if (this.#openCall === undefined) this.#waste.endCall();
     // A refused launch counts for its call site, but not for its kernel, which never ran.
     const rows = operation.error ? { siteRow: call.siteRow, kernelRow: NO_ROW } : call;
     this.#add(rows, Column.Count, 1);

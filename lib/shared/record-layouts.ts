@@ -136,11 +136,8 @@ export const enum BlockField {
   Users,
   /** How far a retired block is on its way back to the driver. */
   Stage,
-  /**
-   * Before it is retired, the same word says that a mapping covers only part of the block. An upload
-   * of that whole mapping then leaves the block poisoned, since the rest is still unwritten.
-   */
-  IsDivided = Stage,
+  /** Before it is retired, the same word holds its Marks. */
+  Marks = Stage,
   Contents,
   Words,
 }
@@ -173,9 +170,12 @@ type Fits<Words extends 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12 | 13> =
 type WordAfter = { 0: 1; 2: 3; 4: 5; 6: 7; 8: 9; 10: 11 };
 type Aligned<Low extends keyof WordAfter, High extends WordAfter[Low]> = [Low, High];
 type IsLast<Word extends 15> = Word;
+/** The queue threads know this distance as MARKS_AFTER_POISON. */
+type EightApart<First extends 3, Second extends 11> = [First, Second];
 
 export type Checks = [
   IsLast<Common.Tag>,
+  EightApart<BlockField.Poison, BlockField.Marks>,
   Fits<ThreadField.Words>,
   Fits<HolderField.Words>,
   Fits<MappingField.Words>,

@@ -13,9 +13,11 @@ import {
   waitForAllUses,
   waitForLastCopy,
 } from '../memory/block.js';
+import { SHARED_SPACE } from '../memory/host-view.js';
 import { bytesOfClass } from '../memory/size-classes.js';
 import { Flag, Opcode } from '../native/layouts/commands.js';
 import { doubles, namedWords } from '../shared/heap.js';
+import type { Range } from '../shared/range-tree.js';
 import type { Store } from '../shared/store.js';
 import type { Details } from '../tools/operations.js';
 import { isObserved, type Pointer } from '../tools/tools.js';
@@ -50,6 +52,11 @@ export const enum Access {
   Exclusive,
 }
 
+export interface BlockUse {
+  readonly block: number;
+  readonly access: Access;
+}
+
 /** A copy between host bytes and a block. */
 export interface Transfer extends TransferSpec {
   readonly isDownload: boolean;
@@ -61,6 +68,10 @@ export interface Transfer extends TransferSpec {
   /** For tools. */
   readonly name: string | undefined;
 }
+
+/** The flag that says whether other threads can see what a transfer writes to the host. */
+export const sharingOf = ({ space }: Range, isDownload: boolean): Flag =>
+  isDownload && space === SHARED_SPACE ? Flag.ToShared : Flag.None;
 
 export class CommandEncoder {
   readonly transactions: Transactions;
@@ -132,7 +143,7 @@ export class CommandEncoder {
         }),
       );
     }
-    this.#writer.fill(Flag.Overwrites, poisonWordOf(block), address, bytes, 0, 1);
+    this.#writer.fill(Flag.Overwrites | Flag.Clears, poisonWordOf(block), address, bytes, 0, 1);
     this.mark(block, Access.Exclusive);
     if (isSeen) observer.stopTiming();
   }
@@ -151,6 +162,14 @@ export class CommandEncoder {
     if (details !== undefined) observer.endKernel();
     for (let i = 0; i < spec.blockCount; i++) markUse(this.#store, this.#writer, blocks[i]);
     this.#count(Counter.Launches, 1);
+  }
+
+  /** Encodes one command for a graph's steps. `uses` says how they use each block. */
+  replay(graph: number, uses: readonly BlockUse[], launches: number): void {
+    for (const { block, access } of uses) this.acquire(block, access);
+    this.#writer.replay(graph);
+    for (const { block, access } of uses) this.mark(block, access);
+    this.#count(Counter.Launches, launches);
   }
 
   /** The first queue to use an allocation clears it, and so need not wait for another to do that. */

@@ -8,6 +8,7 @@ namespace offload::binding {
 void exportCheck(Napi::Object exports);
 void exportCompilers(Napi::Object exports);
 void exportDevices(Napi::Object exports);
+void exportGraphs(Napi::Object exports);
 void exportMemory(Napi::Object exports);
 void exportModules(Napi::Object exports);
 void exportProbes(Napi::Object exports);

@@ -4,6 +4,7 @@
 #include "binding/call.h"
 #include "binding/exports.h"
 #include "binding/thread-state.h"
+#include "platform/thread.h"
 #include "runtime/device.h"
 
 namespace offload::binding {
@@ -15,11 +16,19 @@ ThreadState::OpenQueue& queueOf(Call call) {
 
 Position toPosition(const Napi::Value& value) { return static_cast<Position>(toInt(value)); }
 
+Cancellable cancellableOf(bool hasSignal) {
+  if (hasSignal) return Cancellable::BySignal;
+  return platform::isMainThread() ? Cancellable::Never : Cancellable::ByThreadEnd;
+}
+
 Napi::Value openQueue(Call call) {
-  const auto notifier = Notifier::create(call[2].As<Napi::Function>());
+  const auto notifier = Notifier::create(call[3].As<Napi::Function>());
   notifier->keepAlive(call.Env(), false);
   try {
-    Queue& queue = Device::at(toInt(call[1])).openQueue([notifier] { notifier->notify(0); });
+    Queue& queue =
+        Device::at(toInt(call[1])).openQueue(cancellableOf(call[2].ToBoolean()), [notifier] {
+          notifier->notify(0);
+        });
     ThreadState::of(call[0]).queues()[queue.ring().index()] = {&queue, notifier};
     return fromInt(call.Env(), queue.ring().index());
   } catch (...) {
@@ -33,6 +42,12 @@ void closeQueue(Call call) {
   ThreadState::of(call[0]).queues().erase(toInt(call[1]));
   open.notifier->close();
   open.queue->close();
+}
+
+void abortQueue(Call call) { queueOf(call).queue->abort(); }
+
+Napi::Value hasQueueStopped(Call call) {
+  return Napi::Boolean::New(call.Env(), queueOf(call).queue->hasStopped());
 }
 
 void wakeQueue(Call call) { Ring::at(toInt(call[0])).wakeReader(); }
@@ -75,6 +90,8 @@ Napi::Value waitBriefly(Call call) {
 void exportQueues(Napi::Object exports) {
   define<openQueue>(exports, "openQueue");
   define<closeQueue>(exports, "closeQueue");
+  define<abortQueue>(exports, "abortQueue");
+  define<hasQueueStopped>(exports, "hasQueueStopped");
   define<wakeQueue>(exports, "wakeQueue");
   define<watchQueue>(exports, "watchQueue");
   define<unwatchQueue>(exports, "unwatchQueue");

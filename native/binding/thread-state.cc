@@ -2,6 +2,7 @@
 
 #include "binding/call.h"
 #include "check/tickets.h"
+#include "runtime/graphs.h"
 
 namespace offload::binding {
 namespace {
@@ -36,8 +37,12 @@ ThreadState& ThreadState::of(const Napi::Value& id) {
 }
 
 ThreadState::~ThreadState() {
-  // This comes first, so that other threads can take over this one's locks while its transfers
-  // finish.
+  if (!threads::processExiting()) {
+    dropUnseenWork();
+    graphs::release(graphs::ownedBy(id_), rings());
+  }
+  // This comes before any wait, so that other threads can take over this one's locks while its
+  // transfers finish.
   threads::markEnded(id_);
   check::tickets::abandon(id_);
   // The thread may have died between publishing a command and waking the reader.
@@ -55,6 +60,18 @@ ThreadState::~ThreadState() {
     open.queue->close();
   }
   collected_->close();
+}
+
+std::vector<Ring*> ThreadState::rings() const {
+  std::vector<Ring*> all;
+  all.reserve(queues_.size());
+  for (const auto& [ring, open] : queues_) all.push_back(&open.queue->ring());
+  return all;
+}
+
+void ThreadState::dropUnseenWork() {
+  const auto unseen = std::make_shared<const UnseenWork>(rings());
+  for (const auto& [ring, open] : queues_) open.queue->drop(unseen);
 }
 
 bool ThreadState::waitForTransfers(std::chrono::milliseconds timeout) {

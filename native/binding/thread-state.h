@@ -5,6 +5,7 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "binding/notifier.h"
 #include "runtime/queue.h"
@@ -36,8 +37,10 @@ class ThreadState {
   const std::shared_ptr<Notifier>& collected() const { return collected_; }
   // The open queues, by the heap index of their rings.
   std::map<heap::Index, OpenQueue>& queues() { return queues_; }
+  std::vector<Ring*> rings() const;
 
  private:
+  void dropUnseenWork();
   bool waitForTransfers(std::chrono::milliseconds timeout);
 
   threads::Id id_ = threads::add();

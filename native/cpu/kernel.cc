@@ -17,8 +17,27 @@ namespace {
 constexpr float kBriefNanoseconds = 20'000;
 // Work is handed out in no more pieces than this for each core.
 constexpr uint64_t kPiecesPerCore = 128;
+// The most blocks between two cancellation points, and the time within which they count as brief.
+constexpr uint64_t kMostInPiece = 16;
+constexpr std::chrono::microseconds kBriefPiece{100};
 
 uint64_t volume(const Dim3& size) { return uint64_t{size[0]} * size[1] * size[2]; }
+
+// Code::runBlocks, with a stop for the launch's cancellation point after every block. Brief blocks
+// go a few at a time, since a call costs as much as one of them.
+void runBlocks(const Code& code, const Launch& launch, uint64_t first, uint64_t count,
+               const std::atomic<bool>* abandoned) {
+  if (launch.cancellation == nullptr) return code.runBlocks(launch, first, count, abandoned);
+  const uint64_t end = first + count;
+  auto start = std::chrono::steady_clock::now();
+  for (uint64_t piece = 1; first < end && !(abandoned != nullptr && *abandoned);) {
+    launch.cancellation->throwIfCancelled();
+    code.runBlocks(launch, first, std::min(piece, end - first), abandoned);
+    first += piece;
+    const auto now = std::chrono::steady_clock::now();
+    piece = now - std::exchange(start, now) < kBriefPiece ? std::min(2 * piece, kMostInPiece) : 1;
+  }
+}
 
 class ParallelLaunch final : public ParallelLoop {
  public:
@@ -42,7 +61,7 @@ class ParallelLaunch final : public ParallelLoop {
   void perform(uint64_t first, uint64_t count, bool byCaller) noexcept override {
     const auto start = std::chrono::steady_clock::now();
     try {
-      code_.runBlocks(launch_, first, count, &failed_);
+      runBlocks(code_, launch_, first, count, &failed_);
     } catch (...) {
       cancel();
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -89,10 +108,8 @@ void Kernel::check(const Launch& launch) const {
 void Kernel::launch(const Launch& launch) {
   check(launch);
   const uint64_t blocks = volume(launch.grid);
-  if (blocks == 1 || coreCount() == 1) {
-    code_->runBlocks(launch, 0, blocks, nullptr);
-    return;
-  }
+  if (blocks == 1) return code_->runBlocks(launch, 0, 1, nullptr);
+  if (coreCount() == 1) return runBlocks(*code_, launch, 0, blocks, nullptr);
   const float expected = nanosecondsPerThread_.load(std::memory_order_relaxed) *
                          static_cast<float>(blocks) * static_cast<float>(volume(launch.block));
   if (expected == 0 || expected > kBriefNanoseconds) {
@@ -106,13 +123,13 @@ void Kernel::launch(const Launch& launch) {
   const int64_t start = platform::coarseTime();
   const uint64_t trial = blocks / 16;
   if (trial > 0) {
-    code_->runBlocks(launch, 0, trial, nullptr);
+    runBlocks(*code_, launch, 0, trial, nullptr);
     if (platform::coarseTime() != start) {
       runInParallel(launch, trial, blocks);
       return;
     }
   }
-  code_->runBlocks(launch, trial, blocks - trial, nullptr);
+  runBlocks(*code_, launch, trial, blocks - trial, nullptr);
   if (platform::coarseTime() != start) nanosecondsPerThread_.store(0, std::memory_order_relaxed);
 }
 

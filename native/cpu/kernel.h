@@ -15,7 +15,7 @@ class Kernel final : public Function {
 
   const FunctionInfo& info() const override { return info_; }
   const Code& code() const { return *code_; }
-  // Runs every block. Throws KernelFault, after which the device is still usable.
+  // Runs every block. Throws KernelFault or Aborted, after which the device is still usable.
   void launch(const Launch& launch);
 
  private:

@@ -56,6 +56,10 @@ enum class Flag : int32_t {
   Relayed = 2048,
   Quiet = 4096,
   WorkerOwned = 8192,
+  ToShared = 16384,
+  Clears = 32768,
+  WritesGlobals = 65536,
+  UsesManaged = 131072,
 };
 
 constexpr int32_t kGeometryWords = 7;
@@ -106,6 +110,7 @@ enum class Opcode : int32_t {
   Launch = 7,
   PeerCopy = 8,
   Ticket = 9,
+  Replay = 10,
 };
 
 struct PeerCopy {
@@ -119,6 +124,15 @@ struct PeerCopy {
 };
 
 constexpr int32_t kRelayBytes = 4;
+
+struct Replay {
+  template <class T>
+  static constexpr bool matches() {
+    static_assert(offsetof(T, graph) == 8, "Replay.Graph has moved");
+    static_assert(sizeof(T) == 16, "Replay has changed size");
+    return true;
+  }
+};
 
 struct Ticket {
   template <class T>

@@ -20,6 +20,7 @@ struct DeviceHeader {
     static_assert(offsetof(T, lost) == 8, "DeviceHeader.Lost has moved");
     static_assert(offsetof(T, firstRing) == 12, "DeviceHeader.FirstRing has moved");
     static_assert(offsetof(T, shutdowns) == 16, "DeviceHeader.Shutdowns has moved");
+    static_assert(offsetof(T, exposedBlocks) == 20, "DeviceHeader.ExposedBlocks has moved");
     static_assert(offsetof(T, self) == 24, "DeviceHeader.Self has moved");
     static_assert(sizeof(T) == 32, "DeviceHeader has changed size");
     return true;

@@ -85,6 +85,10 @@ struct TicketCommand : Command {
   int32_t padding;
 };
 
+struct ReplayCommand : Command {
+  double graph;
+};
+
 struct OffsetTable {
   const uint32_t* offsets() const { return reinterpret_cast<const uint32_t*>(this + 1); }
 
@@ -100,6 +104,7 @@ static_assert(layouts::Fill::matches<FillCommand>());
 static_assert(layouts::LaunchGeometry::matches<LaunchGeometry>());
 static_assert(layouts::Launch::matches<LaunchCommand>());
 static_assert(layouts::Ticket::matches<TicketCommand>());
+static_assert(layouts::Replay::matches<ReplayCommand>());
 static_assert(layouts::OffsetTable::matches<OffsetTable>());
 
 }  // namespace offload

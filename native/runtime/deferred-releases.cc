@@ -46,11 +46,14 @@ void DeferredReleases::run() {
 }
 
 void DeferredReleases::runReady(std::vector<Release>& releases) {
+  // The latest are looked at first, so one never overtakes an earlier one that waits for no more.
+  for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
+    std::vector<Event>& after = release->after;
+    while (!after.empty() && !after.back().ring->isPending(after.back().position)) after.pop_back();
+  }
   std::vector<Release> waiting;
   for (Release& release : releases) {
-    std::vector<Event>& after = release.after;
-    while (!after.empty() && !after.back().ring->isPending(after.back().position)) after.pop_back();
-    if (after.empty() && (!release.waitsForEarlierOnes || waiting.empty())) {
+    if (release.after.empty() && (!release.waitsForEarlierOnes || waiting.empty())) {
       // This also destroys what the action holds, before the next action runs.
       std::exchange(release.action, {})();
     } else {

@@ -7,6 +7,7 @@
 
 #include "layouts/ring.h"
 #include "platform/thread.h"
+#include "runtime/graphs.h"
 
 namespace offload {
 namespace {
@@ -41,6 +42,7 @@ void Device::start() {
   pinnedCache_.open(resources->context());
   const std::lock_guard lock(mutex_);
   resources_ = std::move(resources);
+  header_.exposedBlocks = 0;
   header_.epoch++;
   header_.phase = Phase::Running;
 }
@@ -61,6 +63,7 @@ void Device::finishShutdown() {
     queue->ring().wait(queue->ring().tail());
     queue->dropStream();
   }
+  graphs::destroyAllOf(*this);
   pinnedCache_.close();
   std::unique_lock lock(mutex_);
   std::shared_ptr<DeviceResources> resources = std::move(resources_);
@@ -103,10 +106,10 @@ failures::Id Device::recordFailure(const Error& error) {
   return header_.lost;
 }
 
-Queue& Device::openQueue(const std::function<void()>& notify) {
+Queue& Device::openQueue(Cancellable cancellable, const std::function<void()>& notify) {
   const std::lock_guard lock(mutex_);
   for (const auto& queue : queues_) {
-    if (queue->tryOpen(notify)) return *queue;
+    if (queue->tryOpen(cancellable, notify)) return *queue;
   }
   if (queueCount >= layouts::kMostQueues) {
     throw Error(Status::OutOfMemory, "A process can have " + std::to_string(layouts::kMostQueues) +
@@ -115,7 +118,7 @@ Queue& Device::openQueue(const std::function<void()>& notify) {
   Queue& queue = *queues_.emplace_back(std::make_unique<Queue>(*this, header_.firstRing));
   queueCount++;
   header_.firstRing = queue.ring().index();
-  queue.tryOpen(notify);
+  queue.tryOpen(cancellable, notify);
   return queue;
 }
 

@@ -48,6 +48,9 @@ class Device {
   // commands.
   std::shared_ptr<Context> context();
 
+  // Whether any kernel might write memory that its arguments do not name.
+  bool hasExposedBlocks() const { return header_.exposedBlocks != 0; }
+
   failures::Id lost() const { return header_.lost; }
   std::optional<Error> lossCause();
   // Marks the device lost if the error is fatal.
@@ -65,7 +68,7 @@ class Device {
     }
   }
 
-  Queue& openQueue(const std::function<void()>& notify);
+  Queue& openQueue(Cancellable cancellable, const std::function<void()>& notify);
   std::vector<Event> pendingWork();
   // Returns the last transfer of each queue that may touch those host bytes.
   std::vector<Event> pendingTransfers(Address host, uint64_t bytes);
@@ -79,6 +82,7 @@ class Device {
     std::atomic<failures::Id> lost;
     std::atomic<heap::Index> firstRing;
     std::atomic<int32_t> shutdowns;
+    std::atomic<int32_t> exposedBlocks;
     Device* self;
   };
   static_assert(layouts::DeviceHeader::matches<Header>());

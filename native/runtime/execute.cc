@@ -1,29 +1,16 @@
 #include "runtime/execute.h"
 
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
 #include "runtime/device.h"
+#include "runtime/graphs.h"
+#include "runtime/poison.h"
 
 namespace offload {
 namespace {
 
 uint64_t whole(double value) { return static_cast<uint64_t>(value); }
-
-// A poison word shares its cache line with words that JavaScript changes on every call. Until
-// something has failed, every poison word is zero, so queue threads avoid touching them.
-std::atomic<bool> anyPoison{false};
-
-failures::Id poisonOf(PoisonWord poisonWord) {
-  return poisonWord != 0 && anyPoison ? heap::word(poisonWord).load(std::memory_order_relaxed) : 0;
-}
-
-void setPoison(PoisonWord poisonWord, failures::Id failure) {
-  if (failure != 0) anyPoison = true;
-  if (poisonWord != 0 && anyPoison)
-    heap::word(poisonWord).store(failure, std::memory_order_relaxed);
-}
 
 std::byte* hostOf(const TransferCommand& command) {
   return reinterpret_cast<std::byte*>(whole(command.host));
@@ -90,11 +77,7 @@ failures::Id fill(const FillCommand& command, Stream& stream) {
   return 0;
 }
 
-failures::Id launch(const LaunchCommand& command, Stream& stream) {
-  for (uint32_t i = 0; i < command.blockCount; i++) {
-    if (const failures::Id inherited = poisonOf(std::abs(command.poisonWords()[i])))
-      return inherited;
-  }
+Launch launchOf(const LaunchCommand& command) {
   const LaunchGeometry& geometry = command.geometry;
   Launch launch{reinterpret_cast<Function*>(whole(command.function)),
                 geometry.grid,
@@ -107,13 +90,35 @@ failures::Id launch(const LaunchCommand& command, Stream& stream) {
     launch.offsets = table.offsets();
     launch.parameterCount = table.count;
   }
+  return launch;
+}
+
+failures::Id launch(const LaunchCommand& command, Stream& stream,
+                    const CancellationPoint* cancellation) {
+  for (uint32_t i = 0; i < command.blockCount; i++) {
+    if (const failures::Id inherited = poisonOf(std::abs(command.poisonWords()[i])))
+      return inherited;
+  }
+  Launch launch = launchOf(command);
+  launch.cancellation = cancellation;
   stream.launch(launch);
   return 0;
 }
 
 }  // namespace
 
-failures::Id execute(const Command& command, Stream& stream, HostAccess& access) {
+GraphNode nodeOf(const Command& step) {
+  if (step.opcode() == Opcode::Launch) return launchOf(step.as<LaunchCommand>());
+  if (step.opcode() == Opcode::Fill) {
+    const auto& fill = step.as<FillCommand>();
+    return Fill{whole(fill.target), whole(fill.bytes), fill.pattern, fill.width};
+  }
+  const auto& copy = step.as<CopyCommand>();
+  return DeviceCopy{whole(copy.target), whole(copy.source), whole(copy.bytes)};
+}
+
+failures::Id execute(const Command& command, Stream& stream, HostAccess& access,
+                     const CancellationPoint* cancellation) {
   switch (command.opcode()) {
     case Opcode::Upload:
     case Opcode::Download:
@@ -125,7 +130,7 @@ failures::Id execute(const Command& command, Stream& stream, HostAccess& access)
     case Opcode::Fill:
       return fill(command.as<FillCommand>(), stream);
     case Opcode::Launch:
-      return launch(command.as<LaunchCommand>(), stream);
+      return launch(command.as<LaunchCommand>(), stream, cancellation);
     case Opcode::Ticket:
       stream.useTicket(command.as<TicketCommand>().id);
       return 0;
@@ -143,30 +148,15 @@ void cancel(const TransferCommand& command) {
 }
 
 void poisonOutputs(const Command& command, failures::Id failure) {
-  switch (command.opcode()) {
-    case Opcode::Upload:
-    case Opcode::Download: {
-      const auto& transfer = command.as<TransferCommand>();
-      if (command.opcode() == Opcode::Upload) setPoison(transfer.poisonWord, failure);
-      if (command.has(Flag::Relayed)) std::memcpy(relayOf(transfer), &failure, sizeof failure);
-      break;
-    }
-    case Opcode::Copy:
-    case Opcode::PeerCopy:
-      setPoison(command.as<CopyCommand>().targetPoisonWord, failure);
-      break;
-    case Opcode::Fill:
-      setPoison(command.as<FillCommand>().poisonWord, failure);
-      break;
-    case Opcode::Launch: {
-      const auto& launch = command.as<LaunchCommand>();
-      for (uint32_t i = 0; i < launch.blockCount; i++) {
-        if (launch.poisonWords()[i] < 0) setPoison(-launch.poisonWords()[i], failure);
-      }
-      break;
-    }
-    default:
-      break;
+  if (command.opcode() == Opcode::Replay) {
+    const auto graph = graphs::find(command.as<ReplayCommand>());
+    for (const Command* step : graph->steps()) poisonOutputs(*step, failure);
+  }
+  forEachBlock(command, [&](PoisonWord poisonWord, bool isWritten) {
+    if (isWritten) setPoison(poisonWord, failure);
+  });
+  if (command.has(Flag::Relayed)) {
+    std::memcpy(relayOf(command.as<TransferCommand>()), &failure, sizeof failure);
   }
 }
 

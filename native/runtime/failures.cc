@@ -40,8 +40,9 @@ Id add(const Error& error) {
 Error find(Id id) {
   const std::lock_guard lock(log().mutex);
   const Log::Entry& entry = log().entryOf(id);
-  return {static_cast<Status>(id & ((1 << kStatusBits) - 1)),
-          entry.id == id ? entry.message : "An earlier command on this data failed."};
+  return {statusOf(id), entry.id == id ? entry.message : "An earlier command on this data failed."};
 }
+
+Status statusOf(Id id) { return static_cast<Status>(id & ((1 << kStatusBits) - 1)); }
 
 }  // namespace offload::failures

@@ -6,6 +6,7 @@
 #include "platform/thread.h"
 #include "runtime/device.h"
 #include "runtime/execute.h"
+#include "runtime/graphs.h"
 #include "runtime/threads.h"
 
 namespace offload {
@@ -19,9 +20,19 @@ bool isTransfer(const Command& command) {
   return command.opcode() == Opcode::Upload || command.opcode() == Opcode::Download;
 }
 
+bool hasKernels(const Command& command) {
+  return command.opcode() == Opcode::Launch || command.opcode() == Opcode::Replay;
+}
+
+// Whether it takes a device any time.
+bool isWork(const Command& command) {
+  return command.opcode() != Opcode::Nothing && command.opcode() != Opcode::Timestamp &&
+         command.opcode() != Opcode::Wait;
+}
+
 }  // namespace
 
-bool Queue::tryOpen(std::function<void()> notify) {
+bool Queue::tryOpen(Cancellable cancellable, std::function<void()> notify) {
   if (inUse_.exchange(true)) return false;
   const std::lock_guard lock(reportMutex_);
   reports_.clear();
@@ -30,6 +41,9 @@ bool Queue::tryOpen(std::function<void()> notify) {
   watching_ = false;
   closing_ = false;
   hostAccess_.grant();
+  cancellable_ = cancellable;
+  cancellation_.reset();
+  hasStopped_ = false;
   try {
     platform::startThread("offload-queue", [this] { run(); });
   } catch (...) {
@@ -59,6 +73,16 @@ std::vector<Report> Queue::takeReports() {
 bool Queue::waitForTransfers(std::chrono::milliseconds timeout) {
   const bool areDone = ring_.waitFor(ring_.lastTransfer(), timeout);
   return areDone || (hostAccess_.isRevoked() && !hostAccess_.isInUse());
+}
+
+void Queue::abort() {
+  cancellation_.abort();
+  if (isParked_) noteStopped();
+}
+
+void Queue::drop(std::shared_ptr<const UnseenWork> work) {
+  // A kernel may write through an address that it was given as a number.
+  if (!device_.hasExposedBlocks()) cancellation_.drop(std::move(work));
 }
 
 void Queue::dropStream() {
@@ -92,10 +116,15 @@ Position Queue::runPublished() {
       stream_->recover();
     }
     if (needsMarkerBefore(command)) endBatch(position);
+    if (limitsRunAhead() && isWork(command)) ring_.wait(inFlight_[0]);
 
     position += command.length;
     lastWasAwaited_ = command.has(Flag::Awaited);
     runCommand(command, position);
+    if (limitsRunAhead() && isWork(command)) {
+      endBatch(position);
+      inFlight_ = {inFlight_[1], position};
+    }
     if (position == tail) tail = ring_.tail();
     if (!isAsynchronous_ || lastWasAwaited_ || position == tail ||
         ring_.hasWaiterIn(batchStart_, position) || position - batchStart_ >= kMostBatchWords) {
@@ -110,22 +139,49 @@ Position Queue::runPublished() {
 // share a batch with the copies before it. A Wait command starts a batch too, or two queues could
 // deadlock on each other's batches.
 bool Queue::needsMarkerBefore(const Command& command) const {
-  return command.opcode() == Opcode::Wait || (command.opcode() == Opcode::Launch && batchHasCopy_);
+  return command.opcode() == Opcode::Wait || (hasKernels(command) && batchHasCopy_);
+}
+
+// A GPU finishes whatever it has accepted, so a queue with a signal hands it little at a time.
+bool Queue::limitsRunAhead() const {
+  return cancellable_ == Cancellable::BySignal && isAsynchronous_ && !cancellation_.isAborted();
 }
 
 void Queue::runCommand(const Command& command, Position end) {
   if (command.opcode() == Opcode::Nothing) return;
+  // An aborted queue still waits, since other queues take its progress to include what it waits
+  // for.
   if (command.opcode() == Opcode::Wait) return waitFor(command.as<WaitCommand>());
   if (isTransfer(command) && hostAccess_.isRevoked()) return cancel(command.as<TransferCommand>());
+  if (command.opcode() == Opcode::Replay) return replay(command.as<ReplayCommand>(), end);
+  runStep(command, end);
+}
 
+void Queue::replay(const ReplayCommand& command, Position end) {
+  const std::shared_ptr<Graph> graph = graphs::find(command);
+  try {
+    const bool isUsual = device_.lost() == 0 && !cancellation_.hasBegun();
+    if (isUsual && graph->tryLaunch(stream(), {&ring_, end})) {
+      batchHasCopy_ = graph->hasCopies();
+      return;
+    }
+  } catch (const std::exception&) {
+    return fail(command, end, device_.recordFailure(currentError()));
+  }
+  for (const Command* step : graph->steps()) runStep(*step, end);
+}
+
+void Queue::runStep(const Command& command, Position end) {
   failures::Id failure = device_.lost();
+  if (failure == 0 && cancellation_.covers(command)) failure = cancellation_.failure();
   try {
     if (failure == 0 && command.opcode() == Opcode::Timestamp) {
       stream();
       endBatch(end, Timed::Yes);
     } else if (failure == 0) {
       batchHasCopy_ = batchHasCopy_ || command.opcode() != Opcode::Launch;
-      failure = execute(command, stream(), hostAccess_);
+      const KernelCancellation point(cancellation_, command);
+      failure = execute(command, stream(), hostAccess_, mayStopMidway(command) ? &point : nullptr);
     }
   } catch (const std::exception&) {
     failure = device_.recordFailure(currentError());
@@ -133,9 +189,17 @@ void Queue::runCommand(const Command& command, Position end) {
   if (failure != 0) fail(command, end, failure);
 }
 
+// A kernel must finish if it may write device memory that poison would not cover. That memory would
+// be left half written, and read as good.
+bool Queue::mayStopMidway(const Command& command) const {
+  return cancellable_ != Cancellable::Never && !command.has(Flag::WritesGlobals) &&
+         !device_.hasExposedBlocks();
+}
+
 void Queue::waitFor(const WaitCommand& command) {
   Ring& other = Ring::at(command.ring);
   if (!other.isPending(command.position)) return;
+  if (cancellable_ == Cancellable::BySignal) return park(other, command.position);
   // Once the marker exists, any of the other queue's commands that the driver refused have poisoned
   // their outputs.
   const std::shared_ptr<Marker> marker = other.waitForMarker(command.position);
@@ -146,6 +210,21 @@ void Queue::waitFor(const WaitCommand& command) {
   }
   // The device cannot do this wait, so this thread does.
   other.wait(command.position);
+}
+
+// Waits with nothing in flight, so that an abort need not wait for the other queue too.
+void Queue::park(Ring& other, Position position) {
+  ring_.wait(batchStart_);
+  isParked_ = true;
+  if (cancellation_.isAborted()) noteStopped();
+  other.wait(position);
+  isParked_ = false;
+}
+
+void Queue::noteStopped() {
+  if (hasStopped_.exchange(true)) return;
+  const std::lock_guard lock(reportMutex_);
+  notify_();
 }
 
 void Queue::endBatch(Position end, Timed timed) {
@@ -186,7 +265,9 @@ void Queue::fail(const Command& command, Position end, failures::Id failure) {
   const HostAccess::Use use(isTransfer(command) ? &hostAccess_ : nullptr);
   if (!use.isGranted()) return cancel(command.as<TransferCommand>());
   poisonOutputs(command, failure);
-  if (!command.has(Flag::Quiet)) report({end, failure, {}});
+  // The thread that aborted a queue knows of that already.
+  const bool isKnown = cancellation_.hasBegun() && failures::statusOf(failure) == Status::Aborted;
+  if (!command.has(Flag::Quiet) && !isKnown) report({end, failure, {}});
 }
 
 void Queue::report(const Report& report) {

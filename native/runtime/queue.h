@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <functional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "backend.h"
+#include "runtime/cancellation.h"
 #include "runtime/failures.h"
 #include "runtime/ring.h"
 
@@ -32,7 +34,7 @@ class Queue {
   Ring& ring() { return ring_; }
 
   // Returns false if the queue is in use. `notify` may be called from any thread.
-  bool tryOpen(std::function<void()> notify);
+  bool tryOpen(Cancellable cancellable, std::function<void()> notify);
   // Ends the queue's thread, after it has run the commands that are already published.
   void close();
   // Asks for one notification, once `position` is done.
@@ -42,6 +44,13 @@ class Queue {
   bool waitForTransfers(std::chrono::milliseconds timeout);
   // Skips the transfers that have not yet touched host memory.
   void cancelTransfers() { hostAccess_.revoke(); }
+  // Skips the commands that have not started, and stops a running kernel if the device can.
+  void abort();
+  // Whether an aborted queue has ended all that it had started, though it still waits for another
+  // queue. There is a notification when this turns true.
+  bool hasStopped() const { return hasStopped_; }
+  // Does to those kernels what abort() does to every command.
+  void drop(std::shared_ptr<const UnseenWork> work);
   // Destroys the stream. The caller has waited for every command.
   void dropStream();
 
@@ -50,8 +59,14 @@ class Queue {
   // Runs the published commands, and returns the position after the last.
   Position runPublished();
   bool needsMarkerBefore(const Command& command) const;
-  void waitFor(const WaitCommand& command);
+  bool limitsRunAhead() const;
   void runCommand(const Command& command, Position end);
+  void waitFor(const WaitCommand& command);
+  void park(Ring& other, Position position);
+  void noteStopped();
+  void replay(const ReplayCommand& command, Position end);
+  void runStep(const Command& command, Position end);
+  bool mayStopMidway(const Command& command) const;
   void endBatch(Position end, Timed timed = Timed::No);
   void completeBatch(Position end, Timed timed, const Completion& completion);
   void complete(Position end);
@@ -65,6 +80,10 @@ class Queue {
   std::atomic<bool> inUse_{false};
   std::atomic<bool> closing_{false};
   HostAccess hostAccess_;
+  Cancellable cancellable_ = Cancellable::Never;
+  Cancellation cancellation_;
+  std::atomic<bool> isParked_{false};
+  std::atomic<bool> hasStopped_{false};
   std::atomic<bool> watching_{false};
   std::atomic<Position> watched_{0};
 
@@ -79,6 +98,9 @@ class Queue {
   Position batchStart_ = 0;
   bool batchHasCopy_ = false;  // or a fill
   bool lastWasAwaited_ = false;
+  // Where the latest commands end, oldest first. A queue with a signal has no more than these on a
+  // GPU: one that runs, and one that is ready to follow it.
+  std::array<Position, 2> inFlight_{};
 };
 
 }  // namespace offload

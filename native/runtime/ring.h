@@ -41,6 +41,16 @@ class Ring {
   std::shared_ptr<Marker> waitForMarker(Position position);
   void wakeReader();
 
+  // Calls visit(command, end) for each command that is not done. Only the writer may call it.
+  template <class Visit>
+  void forEachPending(const Visit& visit) const {
+    for (Position position = completed(); position != tail();) {
+      const Command& command = commandAt(position);
+      position += command.length;
+      visit(command, position);
+    }
+  }
+
   // The reader calls this and the next three.
   const Command& commandAt(Position position) const {
     script_order::acquire();

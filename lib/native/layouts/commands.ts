@@ -12,6 +12,7 @@ export const enum Opcode {
   Launch,
   PeerCopy,
   Ticket,
+  Replay,
 }
 
 export const OPCODE_MASK = 0xff;
@@ -31,6 +32,14 @@ export const enum Flag {
   Quiet = 16 << 8,
   /** The host bytes are pinned, but are freed when their worker thread ends. */
   WorkerOwned = 32 << 8,
+  /** The download's host bytes are in a SharedArrayBuffer, so other threads can see them. */
+  ToShared = 64 << 8,
+  /** The fill prepares new memory, which other queues may use too. It runs even after an abort. */
+  Clears = 128 << 8,
+  /** The kernel's module has device variables that it may write, and no poison could cover them. */
+  WritesGlobals = 256 << 8,
+  /** The kernel has a pointer to managed memory. */
+  UsesManaged = 512 << 8,
 }
 
 /**
@@ -114,6 +123,12 @@ export const enum Launch {
 /** Comes before the launch of a checked kernel. See lib/native/check.ts. */
 export const enum Ticket {
   Id = 2,
+  Words = 4,
+}
+
+/** Runs the launches, copies and fills of a graph. See lib/native/graphs.ts. */
+export const enum Replay {
+  Graph = 2,
   Words = 4,
 }
 

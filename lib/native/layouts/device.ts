@@ -1,4 +1,4 @@
-// A device's state for the whole process. The addon writes it, and the library only reads it.
+// A device's state for the whole process. The addon writes all of it but ExposedBlocks.
 // A device's handle is the heap index of its header.
 
 export const enum DeviceHeader {
@@ -12,8 +12,10 @@ export const enum DeviceHeader {
   FirstRing,
   /** The number of shutdowns that have begun. */
   Shutdowns,
+  /** The number of live blocks whose address the program has read. A start resets it. */
+  ExposedBlocks,
   /** A pointer to the addon's Device object. */
-  Self = 6,
+  Self,
   Words = 8,
 }
 

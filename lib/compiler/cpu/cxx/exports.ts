@@ -173,7 +173,11 @@ export class Exports {
       head === start &&
       VARIABLE_SPACES.some((space) => specifiers.has(space)) &&
       !['__shared__', 'extern', 'typedef'].some((word) => specifiers.has(word));
-    const names = new Set(declarations.filter(isVariable).flatMap(qualifiedNames));
+    const variables = declarations.filter(isVariable);
+    const names = new Set(variables.flatMap(qualifiedNames));
+    const constants = new Set(
+      variables.filter(({ specifiers }) => specifiers.has('__constant__')).flatMap(qualifiedNames),
+    );
     return Array.from(names, (name, index) => {
       const symbol = `offload_variable_${String(index)}`;
       this.lines.push(
@@ -181,7 +185,7 @@ export class Exports {
         `OFFLOAD_EXPORT constexpr offload_abi::Variable ${symbol} = ` +
           `__offload::describeVariable("${name}", &::${name});`,
       );
-      return { name, symbol };
+      return { name, symbol, ...(constants.has(name) && { isConstant: true }) };
     });
   }
 }

@@ -89,9 +89,9 @@ function joinManifests(
     engine: 'ptx',
     ...(original.types && { types: original.types }),
     kernels: original.kernels.map(translateKernel),
-    variables: original.variables.flatMap(({ name, symbol: ptxSymbol }) => {
-      const symbol = variables.get(ptxSymbol);
-      return symbol === undefined ? [] : { name, symbol, ptxSymbol };
+    variables: original.variables.flatMap((entry) => {
+      const symbol = variables.get(entry.symbol);
+      return symbol === undefined ? [] : { ...entry, symbol, ptxSymbol: entry.symbol };
     }),
   };
 }

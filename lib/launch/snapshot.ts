@@ -1,19 +1,19 @@
-// A deferred launch must pass the values that its arguments had when it was called. Until its kernel
-// is compiled, nobody knows which are passed by value. So this copies every object and array, and
-// the bytes of every short view.
+// A launch that is deferred or captured must pass the values that its arguments had when it was
+// called. Until its kernel is compiled, nobody knows which are passed by value. So this copies every
+// object and array, and the bytes of every short view.
 import { OffloadError } from '../base/errors.js';
-import { DeviceArray } from '../arrays/device-array.js';
+import { DeviceArray, type Span } from '../arrays/device-array.js';
 import { findHostView } from '../memory/host-view.js';
 import { MOST_ARGUMENT_BYTES } from '../modules/loaded-kernel.js';
 import { isRecord } from '../structs/writer.js';
 import type { View } from '../types.js';
 import { MOST_DEPTH, MOST_VALUES } from './limits.js';
 
-const capturedViews = new WeakMap<readonly unknown[], Map<View, Uint8Array>>();
+const viewsOfSnapshots = new WeakMap<readonly unknown[], Map<View, Uint8Array>>();
 
-/** The bytes that a view had, if `values` came from `capture` and the view is short. */
-export const capturedBytes = (values: readonly unknown[], view: View): Uint8Array | undefined =>
-  capturedViews.get(values)?.get(view);
+/** The bytes that a view had, if `values` came from `snapshot` and the view is short. */
+export const snapshotBytes = (values: readonly unknown[], view: View): Uint8Array | undefined =>
+  viewsOfSnapshots.get(values)?.get(view);
 
 /** A pointer refuses an object that is not plain, so it must refuse the copy too. */
 function withTagOf(original: object, copy: object): object {
@@ -21,8 +21,14 @@ function withTagOf(original: object, copy: object): object {
   return tag === 'Object' ? copy : Object.assign(copy, { [Symbol.toStringTag]: tag });
 }
 
-/** The copy keeps any cycle, so that the launch itself can say where that is. */
-export function capture(values: readonly unknown[]): readonly unknown[] {
+/**
+ * The copy keeps any cycle, so that the launch itself can say where that is. `replace` gives what
+ * stands for each device array.
+ */
+export function snapshot(
+  values: readonly unknown[],
+  replace?: (span: Span) => DeviceArray,
+): readonly unknown[] {
   const views = new Map<View, Uint8Array>();
   const copies = new Map<object, object>();
   let count = 0;
@@ -67,13 +73,17 @@ export function capture(values: readonly unknown[]): readonly unknown[] {
 
   function copy(value: unknown, depth: number): unknown {
     if (typeof value !== 'object' || value === null || depth > MOST_DEPTH) return value;
-    if (ArrayBuffer.isView(value)) copyView(value);
-    if (ArrayBuffer.isView(value) || DeviceArray.spanOf(value)) return value;
+    if (ArrayBuffer.isView(value)) {
+      copyView(value);
+      return value;
+    }
+    const span = DeviceArray.spanOf(value);
+    if (span !== undefined) return replace?.(span) ?? value;
     if (Array.isArray(value)) return copies.get(value) ?? copyList(value, depth);
     return copies.get(value) ?? copyFields(value as Record<string, unknown>, depth);
   }
 
-  const captured = copyList(values, 0);
-  capturedViews.set(captured, views);
-  return captured;
+  const copied = copyList(values, 0);
+  viewsOfSnapshots.set(copied, views);
+  return copied;
 }
