@@ -6,6 +6,7 @@ import { getDevice, registerModule, to, tofrom } from 'gpu-offload';
 import { PNG } from 'pngjs';
 
 const RATE = 0.2; // stable up to 0.25
+const STEPS_PER_REPLAY = 20; // even, so that each replay starts from the same array
 const [COLD, HOT] = [20, 500];
 // A device may fuse a multiplication with an addition, which rounds once where JS rounds twice.
 const TOLERANCE = 1e-9;
@@ -39,12 +40,19 @@ process.exitCode = agrees ? 0 : 1;
 
 async function diffuseOnDevice(first, second) {
   const [last, other] = steps % 2 === 0 ? [first, second] : [second, first];
-  // Both arrays stay on the device for all the steps, and only the last one comes back.
-  await device.region([tofrom(last), to(other)], () => {
-    for (let step = 0, now = first, next = second; step < steps; step++) {
-      device.queue.launch(diffuse, { threads: [size, size] }, size, RATE, now, next);
+  function advance(commands, count) {
+    for (let step = 0, now = first, next = second; step < count; step++) {
+      commands.launch(diffuse, { threads: [size, size] }, size, RATE, now, next);
       [now, next] = [next, now];
     }
+  }
+  // Both arrays stay on the device for all the steps, and only the last one comes back.
+  await device.region([tofrom(last), to(other)], async () => {
+    const graph = await device.capture((commands) => advance(commands, STEPS_PER_REPLAY));
+    for (let left = steps; left >= STEPS_PER_REPLAY; left -= STEPS_PER_REPLAY)
+      device.queue.replay(graph);
+    graph.close(); // or it would keep the arrays mapped, and nothing would come back
+    advance(device.queue, steps % STEPS_PER_REPLAY);
   });
   return last;
 }

@@ -1,10 +1,11 @@
 // An HTTP server that prices options by simulation, and keeps answering while the device works.
+// When a client goes away, its work is cancelled.
 // node examples/server/main.js [port]
 import { createServer } from 'node:http';
-import { getDevice, registerModule } from 'gpu-offload';
+import { from, getDevice, registerModule } from 'gpu-offload';
 
 const [GRID, BLOCK, PATHS_PER_THREAD] = [128, 256, 16];
-// Without a limit, waits would grow without end, and a full queue blocks the event loop.
+// Without a limit, waits would grow without end. Each request also has a queue, which has a thread.
 const MOST_PENDING = 16;
 const PARAMETERS = {
   spot: { usual: 100, least: 0, most: 1e6 },
@@ -25,20 +26,24 @@ const device = getDevice();
 const module = registerModule({ file: new URL('asian-call.cu', import.meta.url) });
 const asianCall = module.kernel('asianCall');
 await device.load(module); // or the first queue.launch would block to compile
-const values = device.allocate(Float32Array, GRID * BLOCK, { name: 'values' });
 let pending = 0;
 
-async function price({ spot, strike, rate, volatility, years, fixings }) {
-  // Requests can share `values`: the queue runs this launch and this read before the next pair.
+async function price({ spot, strike, rate, volatility, years, fixings }, signal) {
   const terms = [PATHS_PER_THREAD, fixings, spot, strike, rate, volatility, years];
-  device.queue.launch(asianCall, { grid: GRID, block: BLOCK }, ...terms, values);
-  const samples = await values.read();
+  const samples = new Float32Array(GRID * BLOCK);
+  const queue = device.createQueue({ signal });
+  try {
+    queue.launch(asianCall, { grid: GRID, block: BLOCK }, ...terms, from(samples));
+    await queue.wait(); // rejects if the signal aborts
+  } finally {
+    await queue.close();
+  }
   const mean = samples.reduce((sum, value) => sum + value) / samples.length;
   const squares = samples.reduce((sum, value) => sum + (value - mean) ** 2, 0);
   return { price: mean, standardError: Math.sqrt(squares) / samples.length };
 }
 
-async function answer(target) {
+async function answer(target, signal) {
   const [path, query] = target.split('?');
   if (path === '/status') return [200, { device: device.id, pending }];
   if (path !== '/price') return [404, { error: 'There are only /price and /status.' }];
@@ -60,11 +65,13 @@ async function answer(target) {
 
   if (pending >= MOST_PENDING) return [503, { error: 'The device is busy. Try again later.' }];
   pending++;
-  return [200, await price(terms).finally(() => pending--)];
+  return [200, await price(terms, signal).finally(() => pending--)];
 }
 
 const server = createServer(async (request, response) => {
-  const [status, body] = await answer(request.url).catch(({ message }) => [
+  const client = new AbortController();
+  response.on('close', () => client.abort());
+  const [status, body] = await answer(request.url, client.signal).catch(({ message }) => [
     500,
     { error: message },
   ]);

@@ -10,7 +10,7 @@ import { scratchFolder } from '../support/scratch.js';
 const size = 101;
 
 describeEachDevice('the heat example', (device) => {
-  test.each([20, 21])('agrees with JS after %i steps, and moves each array once', async (steps) => {
+  test.each([40, 43])('agrees with JS after %i steps, and moves each array once', async (steps) => {
     const out = join(scratchFolder(), 'heat.png');
     const args = ['examples/heat.js', `--size=${size}`, `--steps=${steps}`, `--out=${out}`];
     const { stdout, ...rest } = await runNode(args, { env: { OFFLOAD_DEVICE: device.id } });

@@ -19,8 +19,8 @@ async function startServer(device, { args = [], env } = {}) {
   const { origin } = new URL(first.split(' ')[1]);
   return {
     child,
-    async get(path) {
-      const response = await fetch(origin + path, { headers: { connection: 'close' } });
+    async get(path, signal) {
+      const response = await fetch(origin + path, { headers: { connection: 'close' }, signal });
       return { status: response.status, ...(await response.json()) };
     },
     async stop() {
@@ -29,6 +29,14 @@ async function startServer(device, { args = [], env } = {}) {
       return { status, stderr };
     },
   };
+}
+
+async function startHeld(device) {
+  const args = [`--import=${new URL('hold-queues.js', import.meta.url)}`];
+  const server = await startServer(device, { args });
+  server.child.send('hold');
+  await once(server.child, 'message');
+  return server;
 }
 
 /** With one fixing, the option is a plain call, which has the formula of Black and Scholes. */
@@ -74,10 +82,7 @@ describeEachDevice('the server example', (device) => {
     skip,
   }) => {
     needManagedMemory(device, skip);
-    const args = [`--import=${new URL('hold-default-queue.js', import.meta.url)}`];
-    const { child, get, stop } = await startServer(device, { args });
-    child.send('hold');
-    await once(child, 'message');
+    const { child, get, stop } = await startHeld(device);
 
     const strikes = Array.from({ length: MOST_PENDING + 1 }, (_, i) => 80 + 2 * i);
     const answers = strikes.map((strike) => get(`/price?fixings=1&strike=${strike}`));
@@ -90,6 +95,23 @@ describeEachDevice('the server example', (device) => {
     const refused = prices.findIndex(({ status }) => status === 503);
     strikes.forEach((strike, i) => i === refused || expectPrice(prices[i], plainCall({ strike })));
     expect(await get('/status')).toMatchObject({ pending: 0 });
+    expect(await stop()).toEqual({ status: 0, stderr: '' });
+  });
+
+  test('cancels the work of a client that goes away, and no other', async ({ skip }) => {
+    needManagedMemory(device, skip);
+    const [{ child, get, stop }, client] = [await startHeld(device), new AbortController()];
+    const untilPending = async (count) => {
+      while ((await get('/status')).pending !== count);
+    };
+    const [kept, abandoned] = [get('/price?fixings=1'), get('/price', client.signal)];
+    await untilPending(2);
+    client.abort();
+    await expect(abandoned).rejects.toThrow(/aborted/);
+    // The device is still held, so only a cancellation can have ended that request.
+    await untilPending(1);
+    child.send('release');
+    expectPrice(await kept, plainCall({}));
     expect(await stop()).toEqual({ status: 0, stderr: '' });
   });
 });

@@ -55,6 +55,13 @@ export function createGate(device) {
   return gate;
 }
 
+/** Somewhere for `kernels.walk` to count its blocks, which the runtime knows nothing of. */
+export function createCounter(device) {
+  const count = device.allocatePinned(Int32Array, 1);
+  onTestFinished(() => quiesce().then(() => device.free(count)));
+  return { address: BigInt(addon.addressOf(count)), read: () => Atomics.load(count, 0) };
+}
+
 function isWaitingForAnother(ring, completed) {
   const [words, command] = [heapWords(), wordAt(ring, completed)];
   return (

@@ -1,6 +1,16 @@
 // One module for the tests of the runtime, so that it is compiled once for each device.
 import { registerModule } from 'gpu-offload';
 
+/** Each block waits at a gate, and then counts itself, both in `x` and at the address `count`. */
+export const WALK = `
+  __global__ void walk(unsigned long long gate, unsigned long long count, int* x) {
+    volatile int* flags = (volatile int*)gate;
+    flags[1] = 1;
+    while (flags[0] == 0) {}
+    atomicAdd((int*)count, 1);
+    atomicAdd(x, 1);
+  }`;
+
 export const SOURCE = `
   __global__ void add(int n, int value, int* x) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -21,6 +31,7 @@ export const SOURCE = `
     flags[1] = 1;
     while (flags[0] == 0) {}
   }
+  ${WALK}
   __global__ void fail(int* x) { __trap(); }
 `;
 
@@ -28,7 +39,7 @@ export const ONE_THREAD = { grid: 1, block: 1 };
 
 export function registerKernels() {
   const module = registerModule({ source: SOURCE, name: 'tests' });
-  const names = ['add', 'assign', 'addressOf', 'nothing', 'gate', 'fail'];
+  const names = ['add', 'assign', 'addressOf', 'gather', 'nothing', 'gate', 'walk', 'fail'];
   return { module, ...Object.fromEntries(names.map((name) => [name, module.kernel(name)])) };
 }
 

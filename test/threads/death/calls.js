@@ -73,6 +73,19 @@ export const CALLS = {
     };
   },
 
+  async 'capture, replay and close'(context) {
+    const [{ device, x }, add] = [context, await loadAdd(context)];
+    const array = device.allocate(Int32Array, 4);
+    return async () => {
+      const graph = await device.capture((commands) => {
+        commands.launch(add, 4, 4, 0, x);
+        commands.fill(array, 1);
+      });
+      device.queue.replay(graph);
+      graph.close();
+    };
+  },
+
   'associate and disassociate'({ device }) {
     const [view, array] = [new Int32Array(1), device.allocate(Int32Array, 1)];
     return () => (device.associate(view, array), device.disassociate(view));

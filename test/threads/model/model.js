@@ -28,6 +28,8 @@ export class Model {
   pins = [];
   /** Each thread's open regions. */
   regions = [[], [], [], []];
+  /** Each thread's open graphs, oldest first. */
+  graphs = [[], [], [], []];
   /** Each shared array, with how many references each thread has. */
   arrays = Array.from({ length: ARRAYS }, (_, array) => ({
     data: Array.from({ length: ELEMENTS }, (_, index) => initialValue(BUFFERS + array, index)),
@@ -35,24 +37,31 @@ export class Model {
     hasEnded: false,
   }));
 
-  /** Returns the step's error code, or 'ok'. */
-  apply(step) {
+  #oldestFirst;
+
+  constructor(threadsOldestFirst) {
+    this.#oldestFirst = threadsOldestFirst;
+  }
+
+  /** Returns the step's error code, or 'ok'. Only a capture looks at the real `outcome`. */
+  apply(step, outcome) {
     try {
-      return this[step.action](step) ?? 'ok';
+      return this[step.action](step, outcome) ?? 'ok';
     } catch (error) {
       if (error instanceof Refusal) return error.code;
       throw error;
     }
   }
 
-  enter({ clauses }) {
-    this.#enter(clauses, 'dynamic');
+  enter({ thread, clauses }) {
+    for (const [{ owners }] of this.#enter(clauses, 'dynamic')) owners.push(thread);
   }
 
-  exit({ clauses }) {
+  exit({ thread, clauses }) {
     for (const [mapping, own] of this.#present(clauses)) {
       const deletes = own.some(({ options }) => options.delete);
-      mapping.dynamic = deletes ? 0 : Math.max(0, mapping.dynamic - 1);
+      mapping.owners = deletes ? [] : this.#lessOne(mapping.owners, thread);
+      mapping.dynamic = mapping.owners.length;
       this.#leave(mapping, own);
     }
   }
@@ -85,18 +94,61 @@ export class Model {
     return losesResults ? 'ERR_STALE_HANDLE' : undefined;
   }
 
-  pin({ buffer, begin, end }) {
+  /**
+   * A capture looks its arrays up before the lock in which it takes effect, so another thread can
+   * make it fail at any time. It must then hold nothing. But it may succeed only if all are present.
+   */
+  capture(step, outcome) {
+    if (outcome !== 'ok') return 'ERR_NOT_PRESENT or ERR_PARTIAL_OVERLAP or ERR_STALE_HANDLE';
+    if (this.#group(step.clauses).has(undefined)) throw new Refusal('ERR_NOT_PRESENT');
+    const held = this.#present(step.clauses).map(([mapping]) => [mapping, []]);
+    for (const [mapping] of held) mapping.hold++;
+    this.graphs[step.thread].push({ step, held });
+    return undefined;
+  }
+
+  replay({ thread }) {
+    const graph = this.graphs[thread].at(-1);
+    if (graph?.isStale) throw new Refusal('ERR_STALE_HANDLE');
+    if (graph) [1, 2].forEach(() => this.launch(graph.step));
+  }
+
+  close({ thread }) {
+    const graph = this.graphs[thread].shift();
+    if (graph && !graph.isStale) this.#release(graph.held);
+  }
+
+  /** An aborted queue only reads what is modelled here, so it must change nothing. */
+  abort() {}
+
+  /** The thread ends. All that it has queued still happens, since other threads can see it. */
+  terminate(thread) {
+    for (const { held } of this.graphs[thread].splice(0)) this.regions[thread].push(held);
+    for (const held of this.regions[thread].splice(0)) for (const [mapping] of held) mapping.hold--;
+    for (const each of [...this.mappings, ...this.pins]) {
+      each.owners = each.owners.filter((owner) => owner !== thread);
+    }
+    for (const mapping of this.mappings) mapping.dynamic = mapping.owners.length;
+    this.mappings = this.mappings.filter(({ dynamic, hold }) => dynamic + hold > 0);
+    this.pins = this.pins.filter(({ owners }) => owners.length > 0);
+    this.arrays.forEach(({ references }, array) => {
+      while (references[thread] > 0) this.free({ thread, array });
+    });
+  }
+
+  pin({ thread, buffer, begin, end }) {
     if (begin === end) return;
     const found = holderOf(this.pins, { buffer, begin, end });
-    if (found) found.count++;
-    else this.pins.push({ buffer, begin, end, count: 1 });
+    if (found) found.owners.push(thread);
+    else this.pins.push({ buffer, begin, end, owners: [thread] });
   }
 
   unpin(range) {
     if (range.begin === range.end) return;
     const found = holderOf(this.pins, range);
     if (!found) throw new Refusal('ERR_NOT_PRESENT');
-    if (--found.count === 0) this.pins.splice(this.pins.indexOf(found), 1);
+    found.owners = this.#lessOne(found.owners, range.thread);
+    if (found.owners.length === 0) this.pins.splice(this.pins.indexOf(found), 1);
   }
 
   open({ thread, array }) {
@@ -122,19 +174,32 @@ export class Model {
   shutdown() {
     this.mappings = [];
     for (const array of this.arrays) array.hasEnded = true;
+    for (const graph of this.graphs.flat()) graph.isStale = true;
   }
 
   /** In the form of `observe` in run.js. */
   get state() {
     return {
       host: this.host.map((values) => [...values]),
-      mappings: this.mappings.toSorted(byPlace).map(({ data, ...mapping }) => ({
-        ...mapping,
-        data: [...data.subarray(mapping.begin, mapping.end)],
-      })),
+      mappings: this.mappings
+        .toSorted(byPlace)
+        .map(({ buffer, begin, end, dynamic, hold, data }) => ({
+          buffer,
+          begin,
+          end,
+          dynamic,
+          hold,
+          data: [...data.subarray(begin, end)],
+        })),
       arrays: this.arrays.map(({ data, hasEnded }) => (hasEnded ? 'ERR_STALE_HANDLE' : data)),
       pinnedBytes: this.pins.reduce((sum, { begin, end }) => sum + 4 * (end - begin), 0),
     };
+  }
+
+  /** A release takes the caller's own reference, or else the oldest thread's. */
+  #lessOne(owners, caller) {
+    const loser = [caller, ...this.#oldestFirst].find((thread) => owners.includes(thread));
+    return loser === undefined ? [] : owners.toSpliced(owners.indexOf(loser), 1);
   }
 
   #live(array) {
@@ -169,7 +234,15 @@ export class Model {
     for (const clause of absent) {
       const { buffer, begin, end } = clause;
       if (!fresh || !overlaps(fresh, clause)) {
-        fresh = { buffer, begin, end, dynamic: 0, hold: 0, data: new Int32Array(ELEMENTS) };
+        fresh = {
+          buffer,
+          begin,
+          end,
+          dynamic: 0,
+          hold: 0,
+          owners: [],
+          data: new Int32Array(ELEMENTS),
+        };
         this.mappings.push(fresh);
         groups.set(fresh, []);
       }

@@ -24,6 +24,7 @@ const CLAUSE_TYPES = {
   update: ['to', 'from'],
   launch: ['to', 'from', 'tofrom', 'alloc'],
   begin: ['to', 'from', 'tofrom', 'alloc'],
+  capture: ['to', 'from', 'tofrom', 'alloc'],
 };
 
 const WEIGHTS = {
@@ -38,6 +39,10 @@ const WEIGHTS = {
   open: 8,
   free: 7,
   addToShared: 12,
+  capture: 14,
+  replay: 14,
+  close: 4,
+  abort: 3,
   wait: 2,
   shutdown: 1,
 };
@@ -76,9 +81,10 @@ function randomStep(random, thread) {
     const { begin, end } = randomRange(random);
     return { thread, action, queue, array: random(ARRAYS), begin, end, value: 1 + random(99) };
   }
+  if (action === 'abort') return { thread, action, value: random(64), ...randomRange(random) };
   if (!(action in CLAUSE_TYPES)) return { thread, action, queue };
   const clauses = [];
-  for (let left = action === 'launch' ? 2 : 1 + random(3); left > 0; left--)
+  for (let left = action === 'launch' || action === 'capture' ? 2 : 1 + random(3); left > 0; left--)
     clauses.push(randomClause(random, action));
   return { thread, action, queue, value: 1 + random(99), clauses };
 }
@@ -88,5 +94,12 @@ export function stepsOf(seed, thread, length) {
   const random = randomFrom(seed * 8 + thread);
   return Array.from({ length }, () => randomStep(random, thread));
 }
+
+/** These never wait, so a thread can issue them with its queues held up. */
+const UNAWAITED = ['enter', 'exit', 'update', 'launch', 'addToShared', 'replay', 'close', 'free'];
+
+/** What a thread leaves queued when it is terminated. */
+export const lastStepsOf = (seed, thread) =>
+  stepsOf(~seed, thread, 30).filter(({ action }) => UNAWAITED.includes(action));
 
 export const initialValue = (buffer, index) => 1000 * (buffer + 1) + index;

@@ -1,15 +1,27 @@
 // Races threads through a random program, and replays it on the model in the order of their locks.
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { openShared, release } from 'gpu-offload';
 import { gc } from '../../support/gc.js';
-import { addon } from '../../support/internals.js';
+import {
+  addon,
+  HeapHeader,
+  heapWords,
+  isPending,
+  nextRing,
+  runtimeOf,
+  tailOf,
+} from '../../support/internals.js';
 import { sharedInts } from '../../support/kernels.js';
+import { TALLY_ELEMENTS } from './aborts.js';
 import { Model } from './model.js';
-import { BUFFERS, ELEMENTS, stepsOf } from './program.js';
+import { BUFFERS, ELEMENTS, lastStepsOf, stepsOf } from './program.js';
 
 const THREADS = 4;
+/** One program in so many ends with a thread's termination. A new worker is slow to start. */
+const TERMINATES_EVERY = 8;
 const SHRINK_MS = 15_000;
 /** V8 would otherwise grow it over millions of steps, and hide a leak behind that. */
 const resourceLimits = { maxYoungGenerationSizeMb: 12 };
@@ -27,29 +39,29 @@ async function contentsOf(shared) {
   }
 }
 
+async function allQueuesDone(device) {
+  for (let ring = runtimeOf(device).state.firstRing; ring !== 0; ring = nextRing(ring)) {
+    while (isPending(ring, tailOf(ring))) await nextTurn();
+  }
+}
+
 export class ModelRunner {
   #device;
   #buffers = Array.from({ length: BUFFERS }, () => sharedInts(ELEMENTS));
+  #tally = sharedInts(TALLY_ELEMENTS);
   #counters = sharedInts(2);
   #workers;
 
   constructor(device) {
     this.#device = device;
-    this.#workers = Array.from({ length: THREADS }, (_, thread) => {
-      const workerData = {
-        deviceId: device.id,
-        thread,
-        buffers: this.#buffers,
-        counters: this.#counters,
-      };
-      return new Worker(new URL('./worker.js', import.meta.url), { workerData, resourceLimits });
-    });
+    this.#workers = Array.from({ length: THREADS }, (_, thread) => this.#start(thread));
   }
 
   /** Throws on a difference, with the seed and the shortest program found that shows one. */
   async check(seed, threads, length) {
     const parts = Array.from({ length: threads }, (_, thread) => stepsOf(seed, thread, length));
-    const found = await this.#compare(parts, () => ({ seed, length }));
+    const lastSteps = seed % TERMINATES_EVERY === 1 ? lastStepsOf(seed, seed % threads) : undefined;
+    const found = await this.#compare(parts, () => ({ seed, length }), lastSteps);
     if (found.difference === undefined) return;
     const { steps, difference } = await this.#shrink(found);
     const listing = steps.map((step) => JSON.stringify(step)).join('\n');
@@ -69,6 +81,29 @@ export class ModelRunner {
     return Promise.all(this.#workers.map((worker) => worker.terminate()));
   }
 
+  #start(thread) {
+    const shared = { buffers: this.#buffers, tally: this.#tally, counters: this.#counters };
+    const workerData = { deviceId: this.#device.id, thread, ...shared };
+    return new Worker(new URL('./worker.js', import.meta.url), { workerData, resourceLimits });
+  }
+
+  /** Terminates the steps' thread while they are all still queued, and returns their results. */
+  async #terminateAfter(lastSteps) {
+    const [{ thread }] = lastSteps;
+    const [worker, gate] = [this.#workers[thread], this.#device.allocatePinned(Int32Array, 1)];
+    worker.postMessage({ lastSteps, gate: BigInt(addon.addressOf(gate)) });
+    const [results] = await once(worker, 'message');
+    const deaths = heapWords()[HeapHeader.ThreadDeaths];
+    const terminated = worker.terminate();
+    while (heapWords()[HeapHeader.ThreadDeaths] === deaths) await nextTurn();
+    Atomics.store(gate, 0, 1);
+    await terminated;
+    await allQueuesDone(this.#device);
+    this.#device.free(gate);
+    this.#workers[thread] = this.#start(thread);
+    return results;
+  }
+
   #ask(count, messageFor) {
     const answers = this.#workers.slice(0, count).map(async (worker, thread) => {
       worker.postMessage(messageFor(thread));
@@ -77,13 +112,18 @@ export class ModelRunner {
     return Promise.all(answers);
   }
 
-  async #compare(parts, messageFor) {
-    const model = new Model();
+  async #compare(parts, messageFor, lastSteps) {
+    const ids = this.#workers.map(({ threadId }) => threadId);
+    const model = new Model([...ids.keys()].sort((a, b) => ids[a] - ids[b]));
     this.#counters.fill(0);
     this.#buffers.forEach((buffer, index) => buffer.set(model.host[index]));
     const shares = Object.assign([], ...(await this.#ask(THREADS, () => ({ sharesOwn: true }))));
     const results = await this.#ask(parts.length, (thread) => ({ ...messageFor(thread), shares }));
+    const victim = lastSteps?.[0].thread;
+    if (lastSteps) results[victim].push(...(await this.#terminateAfter(lastSteps)));
+    this.#device.queue.exitData(release(this.#tally, { delete: true }));
     const issued = parts
+      .map((steps, thread) => (thread === victim ? [...steps, ...lastSteps] : steps))
       .flatMap((steps, thread) =>
         steps.map((step, i) => ({
           step,
@@ -97,10 +137,11 @@ export class ModelRunner {
     for (const [index, { step, ticket, outcome }] of issued.entries()) {
       // These took no lock, and so come first. There they would act on the arrays as they start.
       const didNothing = ticket === 0 && ['shutdown', 'free', 'addToShared'].includes(step.action);
-      const expected = didNothing ? 'ok' : model.apply(step);
+      const expected = didNothing ? 'ok' : model.apply(step, outcome);
       if (!expected.split(' or ').includes(outcome))
         difference ??= `step ${index} gave ${outcome}, not ${expected}`;
     }
+    if (lastSteps) model.terminate(victim);
     const state = await this.#observe(shares);
     if (!isDeepStrictEqual(state, model.state)) {
       difference ??= `ended as\n${JSON.stringify(state)}\nand not as\n${JSON.stringify(model.state)}`;

@@ -3,9 +3,10 @@ import { parentPort, workerData } from 'node:worker_threads';
 import * as offload from 'gpu-offload';
 import { gc } from '../../support/gc.js';
 import { Store } from '../../support/internals.js';
+import { abortSomeWork, TALLY_SOURCE } from './aborts.js';
 import { ARRAYS, BUFFERS, ELEMENTS, initialValue, QUEUES, sharerOf, stepsOf } from './program.js';
 
-const { deviceId, thread, buffers, counters } = workerData;
+const { deviceId, thread, buffers, tally, counters } = workerData;
 const [TICKET, TURN] = [0, 1];
 
 const device = offload.getDevice(deviceId);
@@ -24,29 +25,48 @@ const module = offload.registerModule(`
   __global__ void byValue(int value, Part a, Part b) { addTo(a, value), addTo(b, value); }
   __global__ void byPointer(const Job* job) {
     addTo(job->first, job->value), addTo(*job->second, job->value);
-  }`);
-const [flat, byValue, byPointer] = ['flat', 'byValue', 'byPointer'].map((name) =>
+  }
+  __global__ void put(int value, int* place) { *place = value; }
+  __global__ void fromMemory(const int* value, Part a, Part b) { addTo(a, *value), addTo(b, *value); }
+  __global__ void gate(unsigned long long address) { while (*(volatile int*)address == 0) {} }
+  ${TALLY_SOURCE}`);
+const NAMES = ['flat', 'byValue', 'byPointer', 'put', 'fromMemory', 'gate', 'tallyUp'];
+const [flat, byValue, byPointer, put, fromMemory, gate, tallyUp] = NAMES.map((name) =>
   module.kernel(name),
 );
 const ONE_THREAD = { grid: 1, block: 1 };
 
 /** The rules are the same however deep a pointer lies. */
-function addToBoth(step, first, second) {
-  const { value } = step;
+function launchOf({ value }, first, second) {
   const launches = [
     [flat, ONE_THREAD, value, first.n, first.x, second.n, second.x],
     [byValue, ONE_THREAD, value, first, second],
     [byPointer, ONE_THREAD, { value, first, second }],
   ];
-  on(step, (queue) => queue.launch(...launches[value % launches.length]));
+  return launches[value % launches.length];
+}
+
+let isEnding = false;
+const scratches = [];
+
+function addToBoth(step, first, second) {
+  on(step, (queue) => {
+    if (!isEnding || step.value % 2 === 0) return queue.launch(...launchOf(step, first, second));
+    // The first kernel writes only this thread's memory, but must outlive the thread all the same.
+    const scratch = device.allocate(Int32Array, 1);
+    scratches.push(scratch);
+    queue.launch(put, ONE_THREAD, step.value, scratch);
+    return queue.launch(fromMemory, ONE_THREAD, scratch, first, second);
+  });
 }
 
 // A step takes effect in the last lock that it holds.
 let ticket = 0;
+const takeTicket = () => (ticket = Atomics.add(counters, TICKET, 1) + 1);
 const { lockUnopened } = Store.prototype;
 Store.prototype.lockUnopened = function () {
   lockUnopened.call(this);
-  ticket = Atomics.add(counters, TICKET, 1) + 1;
+  takeTicket();
 };
 
 // Mostly views that the runtime has met, since it remembers where it found those.
@@ -61,12 +81,15 @@ function viewOf({ buffer, begin, end }) {
 
 const clausesOf = (step) =>
   step.clauses.map((clause) => offload[clause.type](viewOf(clause), clause.options));
+const partsOf = (step) => clausesOf(step).map((x) => ({ n: x.view.length, x }));
 const regions = [];
+const graphs = [];
 /** For each shared array: what share() gave, and this thread's references, oldest first. */
 let shares;
 const references = Array.from({ length: ARRAYS }, () => []);
 
 async function shareOwn() {
+  await device.load(module);
   const own = {};
   for (let array = 0; array < ARRAYS; array++) {
     if (sharerOf(array) !== thread) continue;
@@ -99,9 +122,16 @@ const ACTIONS = {
   enter: (step) => on(step, (queue) => queue.enterData(...clausesOf(step))),
   exit: (step) => on(step, (queue) => queue.exitData(...clausesOf(step))),
   update: (step) => on(step, (queue) => queue.update(...clausesOf(step))),
-  launch(step) {
-    addToBoth(step, ...clausesOf(step).map((x) => ({ n: x.view.length, x })));
+  launch: (step) => addToBoth(step, ...partsOf(step)),
+  async capture(step) {
+    const launch = launchOf(step, ...partsOf(step));
+    graphs.push(
+      await device.capture((commands) => [1, 2].forEach(() => commands.launch(...launch))),
+    );
   },
+  replay: (step) => graphs.length > 0 && on(step, (queue) => queue.replay(graphs.at(-1))),
+  close: () => graphs.shift()?.close(),
+  abort: (step) => abortSomeWork(device, tallyUp, tally, viewOf(step), step.value),
   begin: (step) =>
     new Promise((entered, refused) => {
       const body = () => new Promise((finish) => (regions.push({ finish, over }), entered()));
@@ -146,23 +176,34 @@ async function run(steps) {
     } catch (error) {
       outcome = error.code ?? error.stack;
     }
+    // These depend on the thread's own earlier steps, so they cannot stand at the start.
+    if (ticket === 0 && ['replay', 'close'].includes(step.action)) takeTicket();
     results.push(ticket, outcome);
     if (step.turn !== undefined) {
       Atomics.add(counters, TURN, 1);
       Atomics.notify(counters, TURN);
     }
   }
-  await Promise.all(queues.map((_, queue) => drain({ queue })));
+  if (!isEnding) await Promise.all(queues.map((_, queue) => drain({ queue })));
   return results;
 }
 
 parentPort.on('message', async (message) => {
-  const { steps, seed, length, cleansUp, collects, sharesOwn } = message;
+  const { steps, seed, length, cleansUp, collects, sharesOwn, lastSteps } = message;
   if (collects) return parentPort.postMessage(gc());
   if (sharesOwn) return parentPort.postMessage(await shareOwn());
+  if (lastSteps) {
+    isEnding = true;
+    for (let queue = 0; queue < QUEUES; queue++)
+      on({ queue }, (each) => each.launch(gate, ONE_THREAD, message.gate));
+    return parentPort.postMessage(await run(lastSteps));
+  }
   ({ shares } = message);
   if (cleansUp)
     for (const own of references) own.splice(0).forEach((array) => array[Symbol.dispose]());
-  const ends = regions.map(() => ({ action: 'end' }));
+  const ends = [
+    ...regions.map(() => ({ action: 'end' })),
+    ...graphs.map(() => ({ action: 'close' })),
+  ];
   parentPort.postMessage(await run(cleansUp ? ends : (steps ?? stepsOf(seed, thread, length))));
 });

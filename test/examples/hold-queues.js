@@ -1,4 +1,4 @@
-// For `node --import`. The parent's message "hold" parks the default queue at a kernel that spins,
+// For `node --import`. The parent's message "hold" holds every new queue behind a kernel that spins,
 // and is answered once it does. "release" ends that kernel.
 import { setTimeout } from 'node:timers/promises';
 import { getDevice, registerModule } from 'gpu-offload';
@@ -10,6 +10,13 @@ const gate = registerModule(`
     flags[1] = 1;
     while (flags[0] == 0) {}
   }`).kernel('gate');
+
+const { createQueue } = device;
+device.createQueue = (options) => {
+  const queue = createQueue.call(device, options);
+  queue.after(device.queue.record());
+  return queue;
+};
 
 process.on('message', async (message) => {
   if (message === 'release') return Atomics.store(flags, 0, 1);
