@@ -305,7 +305,7 @@ export interface MappingInfo {
   byteLength: number;
   /** References from `enterData`, of all threads. */
   dynamicCount: number;
-  /** References from regions and launches. */
+  /** References from regions, launches and graphs. */
   holdCount: number;
   /** Made by `associate` or `module.global`, so it ignores counts. */
   permanent: boolean;
@@ -630,7 +630,7 @@ export interface ClauseOutcome {
   readonly memoryId: number | undefined;
   /** References from `enterData`. */
   readonly dynamicCount: number;
-  /** References from regions and launches. */
+  /** References from regions, launches and graphs. */
   readonly holdCount: number;
   /** Whether the mapping ignores counts. */
   readonly permanent: boolean;

@@ -108,6 +108,8 @@ class CancellationPoint {
  public:
   virtual ~CancellationPoint() = default;
   virtual void throwIfCancelled() const = 0;
+  // Whether a prompt stop is worth some of the kernel's speed.
+  virtual bool isUrgent() const = 0;
 };
 
 // The shape is not empty, and within the device's and the function's limits.

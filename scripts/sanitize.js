@@ -8,6 +8,7 @@ const RUNTIMES = { address: 'libasan.so', thread: 'libtsan.so' };
 const USUAL_TESTS = [
   'test/arrays/',
   'test/device/',
+  'test/graphs/holds',
   'test/launch/shape',
   'test/memory/',
   'test/threads/',

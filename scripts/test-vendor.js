@@ -10,12 +10,19 @@ import { run } from './project.js';
 
 // Every test of a device's behaviour. The others do the same whatever the GPU.
 const ON_AMD = ['hsa', 'arrays', 'device', 'memory', 'mapping', 'tools', 'threads', 'examples']
-  .concat(['kernel-suite', 'launch', 'modules', 'compiler/saved-files', 'compiler/layouts/devices'])
+  .concat([
+    'graphs',
+    'kernel-suite',
+    'launch',
+    'modules',
+    'compiler/saved-files',
+    'compiler/layouts/devices',
+  ])
   .map((path) => `test/${path}`);
 
 // The tests that depend on a kernel's code or its arguments.
 const ON_REAL_PTX = ['kernel-suite', 'launch', 'modules', 'ptx', 'cuda/launches', 'cuda/faults']
-  .concat(['drivers/real-ptx'])
+  .concat(['drivers/real-ptx', 'graphs/replay'])
   .map((path) => `test/${path}`);
 
 const build = (...targets) => run(process.execPath, ['scripts/build.js', ...targets]);

@@ -19,7 +19,7 @@ async function timeOfBlock(turns) {
 }
 
 await timeOfBlock(1);
-const turns = Math.round(1e7 / median(await sample(() => timeOfBlock(1e7))));
+const turns = Math.round(1e6 / median(await sample(() => timeOfBlock(1e6))));
 
 const latencies = await sample(async () => {
   await device.fill(states, 0);

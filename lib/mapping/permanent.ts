@@ -208,7 +208,10 @@ export class PermanentMappings {
     if (!isExactly(mapping, host))
       throw invalid(`${what} is larger than this view. Pass all of it.`);
     if (totalOf(mapping, Count.Hold) > 0) {
-      throw new OffloadError('ERR_IN_USE', `${what} is held by a region. Wait for that to end.`);
+      throw new OffloadError(
+        'ERR_IN_USE',
+        `${what} is held by a region or a graph. End that first.`,
+      );
     }
     this.#table.end(mapping);
     return true;

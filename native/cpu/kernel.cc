@@ -17,25 +17,28 @@ namespace {
 constexpr float kBriefNanoseconds = 20'000;
 // Work is handed out in no more pieces than this for each core.
 constexpr uint64_t kPiecesPerCore = 128;
-// The most blocks between two cancellation points, and the time within which they count as brief.
-constexpr uint64_t kMostInPiece = 16;
-constexpr std::chrono::microseconds kBriefPiece{100};
+// The time to aim for between two cancellation points.
+constexpr std::chrono::nanoseconds kPieceTime = std::chrono::microseconds(100);
+// Long blocks may follow brief ones, so an urgent stop also needs a limit on the blocks between.
+constexpr uint64_t kMostBlocksIfUrgent = 16;
 
 uint64_t volume(const Dim3& size) { return uint64_t{size[0]} * size[1] * size[2]; }
 
-// Code::runBlocks, with a stop for the launch's cancellation point after every block. Brief blocks
-// go a few at a time, since a call costs as much as one of them.
+// Code::runBlocks, with the launch's cancellation point between blocks. Brief blocks go several at
+// a time, since a call costs as much as one of them.
 void runBlocks(const Code& code, const Launch& launch, uint64_t first, uint64_t count,
                const std::atomic<bool>* abandoned) {
   if (launch.cancellation == nullptr) return code.runBlocks(launch, first, count, abandoned);
   const uint64_t end = first + count;
+  const uint64_t most = launch.cancellation->isUrgent() ? kMostBlocksIfUrgent : count;
   auto start = std::chrono::steady_clock::now();
   for (uint64_t piece = 1; first < end && !(abandoned != nullptr && *abandoned);) {
     launch.cancellation->throwIfCancelled();
     code.runBlocks(launch, first, std::min(piece, end - first), abandoned);
     first += piece;
     const auto now = std::chrono::steady_clock::now();
-    piece = now - std::exchange(start, now) < kBriefPiece ? std::min(2 * piece, kMostInPiece) : 1;
+    const auto took = now - std::exchange(start, now) + std::chrono::nanoseconds(1);
+    piece = std::clamp<uint64_t>(piece * kPieceTime / took, 1, most);
   }
 }
 

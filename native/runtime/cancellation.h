@@ -42,16 +42,18 @@ class Cancellation {
 
 class KernelCancellation final : public CancellationPoint {
  public:
-  KernelCancellation(const Cancellation& queue, const Command& launch)
-      : queue_(queue), launch_(launch) {}
+  KernelCancellation(const Cancellation& queue, const Command& launch, Cancellable cancellable)
+      : queue_(queue), launch_(launch), cancellable_(cancellable) {}
 
   void throwIfCancelled() const override {
     if (queue_.covers(launch_)) throw failures::find(queue_.failure());
   }
+  bool isUrgent() const override { return cancellable_ == Cancellable::BySignal; }
 
  private:
   const Cancellation& queue_;
   const Command& launch_;
+  Cancellable cancellable_;
 };
 
 }  // namespace offload

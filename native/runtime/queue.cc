@@ -180,7 +180,7 @@ void Queue::runStep(const Command& command, Position end) {
       endBatch(end, Timed::Yes);
     } else if (failure == 0) {
       batchHasCopy_ = batchHasCopy_ || command.opcode() != Opcode::Launch;
-      const KernelCancellation point(cancellation_, command);
+      const KernelCancellation point(cancellation_, command, cancellable_);
       failure = execute(command, stream(), hostAccess_, mayStopMidway(command) ? &point : nullptr);
     }
   } catch (const std::exception&) {

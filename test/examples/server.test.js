@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { request } from 'node:http';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { describeEachDevice, needManagedMemory } from '../support/devices.js';
@@ -19,8 +20,9 @@ async function startServer(device, { args = [], env } = {}) {
   const { origin } = new URL(first.split(' ')[1]);
   return {
     child,
-    async get(path, signal) {
-      const response = await fetch(origin + path, { headers: { connection: 'close' }, signal });
+    origin,
+    async get(path) {
+      const response = await fetch(origin + path, { headers: { connection: 'close' } });
       return { status: response.status, ...(await response.json()) };
     },
     async stop() {
@@ -100,14 +102,13 @@ describeEachDevice('the server example', (device) => {
 
   test('cancels the work of a client that goes away, and no other', async ({ skip }) => {
     needManagedMemory(device, skip);
-    const [{ child, get, stop }, client] = [await startHeld(device), new AbortController()];
+    const { child, origin, get, stop } = await startHeld(device);
     const untilPending = async (count) => {
       while ((await get('/status')).pending !== count);
     };
-    const [kept, abandoned] = [get('/price?fixings=1'), get('/price', client.signal)];
+    const [kept, abandoned] = [get('/price?fixings=1'), request(`${origin}/price`).end()];
     await untilPending(2);
-    client.abort();
-    await expect(abandoned).rejects.toThrow(/aborted/);
+    await once(abandoned.destroy(), 'error');
     // The device is still held, so only a cancellation can have ended that request.
     await untilPending(1);
     child.send('release');
