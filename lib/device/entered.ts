@@ -7,10 +7,16 @@ import { serialOf } from '../shared/records.js';
 import type { Clause, View } from '../types.js';
 import type { Runtime } from './runtime.js';
 
+interface Reference {
+  readonly mapping: number;
+  readonly serial: number;
+  readonly view: View;
+}
+
 export class Entered {
   readonly #runtime: Runtime;
-  /** By the mapping's serial. */
-  readonly #counts = new Map<number, number>();
+  /** By record. A later mapping there replaces one that was ended elsewhere, so this stays small. */
+  readonly #counts = new Map<number, { serial: number; count: number }>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -18,34 +24,39 @@ export class Entered {
 
   /** Call it after an enterData. */
   add(clauses: readonly unknown[]): void {
-    for (const serial of this.#mappingsOf(ENTER, clauses).keys()) {
-      this.#counts.set(serial, (this.#counts.get(serial) ?? 0) + 1);
-    }
+    for (const reference of this.#referencesOf(ENTER, clauses)) this.#change(reference, 1);
   }
 
-  /** Runs an exitData. `exit` gets a release for each reference that it concerns. */
+  /** Runs an exitData. `exit` gets a release for each of these references that it concerns. */
   remove(clauses: readonly unknown[], exit: (releases: Clause[]) => void): void {
-    const own = [...this.#mappingsOf(EXIT, clauses)].filter(([serial]) => this.#counts.has(serial));
-    exit(own.map(([, view]) => release(view)));
-    for (const [serial] of own) {
-      const left = (this.#counts.get(serial) ?? 0) - 1;
-      if (left > 0) this.#counts.set(serial, left);
-      else this.#counts.delete(serial);
-    }
+    const own = this.#referencesOf(EXIT, clauses).filter((each) => this.#countOf(each) > 0);
+    exit(own.map(({ view }) => release(view)));
+    for (const reference of own) this.#change(reference, -1);
   }
 
-  /** A view in each mapping that the clauses fall in, by its serial. */
-  #mappingsOf(kind: CallKind, clauses: readonly unknown[]): Map<number, View> {
+  #countOf({ mapping, serial }: Reference): number {
+    const entry = this.#counts.get(mapping);
+    return entry?.serial === serial ? entry.count : 0;
+  }
+
+  #change(reference: Reference, change: number): void {
+    const { mapping, serial } = reference;
+    this.#counts.set(mapping, { serial, count: this.#countOf(reference) + change });
+  }
+
+  /** One for each mapping that the clauses fall in. */
+  #referencesOf(kind: CallKind, clauses: readonly unknown[]): Reference[] {
     const { state, mapper } = this.#runtime;
     const plan = new Plan(kind);
     plan.addClauses(clauses);
-    const views = new Map<number, View>();
+    const found = new Map<number, Reference>();
     state.ifRunning(() => {
       for (const { host } of plan.items) {
         const mapping = host.isEmpty ? 0 : mapper.table.overlapping(host);
-        if (mapping !== 0) views.set(serialOf(mapping), host.view);
+        if (mapping !== 0)
+          found.set(mapping, { mapping, serial: serialOf(mapping), view: host.view });
       }
     });
-    return views;
+    return [...found.values()];
   }
 }

@@ -10,7 +10,8 @@ import { HostView } from '../memory/host-view.js';
 import { Flag } from '../native/layouts/commands.js';
 import { Access } from '../transactions/encoder.js';
 import type { Completion, Submission } from '../transactions/transactions.js';
-import type { Call, GraphContext } from './call.js';
+import type { Call } from './call.js';
+import type { GraphContext } from './context.js';
 import type { Needs } from './needs.js';
 import type { ProgramBuilder } from './program.js';
 

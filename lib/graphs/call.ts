@@ -1,16 +1,9 @@
 // One call that a capture has recorded.
-import type { Allocations } from '../arrays/allocations.js';
 import { OffloadError } from '../base/errors.js';
 import type { Task } from '../base/task.js';
-import type { LaunchContext } from '../launch/kernel-call.js';
 import type { Completion, Submission } from '../transactions/transactions.js';
 import type { Needs } from './needs.js';
 import type { ProgramBuilder } from './program.js';
-
-/** What a graph needs of a device. */
-export interface GraphContext extends LaunchContext {
-  readonly allocations: Allocations;
-}
 
 export interface Call {
   /** For errors, such as 'launch of saxpy'. */

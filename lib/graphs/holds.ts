@@ -11,7 +11,7 @@ import { isLive } from '../shared/records.js';
 import { thisThread } from '../shared/thread.js';
 import type { Details } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
-import type { GraphContext } from './call.js';
+import type { GraphContext } from './context.js';
 import type { NeededMapping } from './needs.js';
 
 const detailsOf = (mapping: number): Details => ({

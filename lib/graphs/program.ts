@@ -12,7 +12,7 @@ import { Replay, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { thisThread } from '../shared/thread.js';
 import { Access, type BlockUse } from '../transactions/encoder.js';
 import type { Retry } from '../transactions/retry.js';
-import type { GraphContext } from './call.js';
+import type { GraphContext } from './context.js';
 import type { Holds } from './holds.js';
 import { Steps } from './steps.js';
 

@@ -4,7 +4,8 @@ import type { Plan } from '../mapping/plan.js';
 import { traced } from '../tools/operations.js';
 import type { Retry } from '../transactions/retry.js';
 import type { Completion, Submission } from '../transactions/transactions.js';
-import type { Call, GraphContext } from './call.js';
+import type { Call } from './call.js';
+import type { GraphContext } from './context.js';
 import { type Needs, resolvePresent } from './needs.js';
 import type { ProgramBuilder } from './program.js';
 

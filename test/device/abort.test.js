@@ -1,4 +1,5 @@
 import { getEventListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { from, getDevice, registerModule, release, to } from 'gpu-offload';
 import { describeEachDevice, onRealGpus, partnerOf } from '../support/devices.js';
@@ -192,7 +193,8 @@ describeEachDevice('an aborted queue', (device) => {
     let isOver = false;
     const waited = queue.wait().finally(() => (isOver = true));
     abort();
-    await device.launch(kernels.nothing, ONE_THREAD);
+    // A notification would reach the event loop within these turns.
+    for (let turn = 0; turn < 3; turn++) await nextTurn();
     expect(isOver).toBe(false);
     gate.open();
     await expectAbort(() => waited);

@@ -61,7 +61,7 @@ describe('the manifest', () => {
       { name: 'plain', symbol: 'plain' },
     ]);
     expect(manifest.variables).toEqual([
-      { name: 'bias', symbol: 'bias' },
+      { name: 'bias', symbol: 'bias', ...(name.endsWith('.ptx') && { isConstant: true }) },
       { name: 'tally::launches', symbol: '_ZN5tally8launchesE' },
     ]);
   });
