@@ -2,11 +2,15 @@
 // test/cuda/vendor/declarations.cc compares it with cuda.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
+struct CUgraph_st;
+struct CUgraphExec_st;
+struct CUgraphNode_st;
 struct CUmod_st;
 struct CUstream_st;
 
@@ -17,8 +21,11 @@ using DeviceHandle = int;
 using Pointer = unsigned long long;
 using ContextHandle = CUctx_st*;
 using EventHandle = CUevent_st*;
+using ExecutableHandle = CUgraphExec_st*;
 using FunctionHandle = CUfunc_st*;
+using GraphHandle = CUgraph_st*;
 using ModuleHandle = CUmod_st*;
+using NodeHandle = CUgraphNode_st*;
 using StreamHandle = CUstream_st*;
 
 constexpr Result kSuccess = 0;
@@ -92,6 +99,49 @@ struct Copy2D {
   size_t rows = 0;
 };
 
+// A side's pitch and height may be zero for a single row.
+struct Copy3D {
+  struct Side {
+    size_t x = 0;
+    size_t y = 0;
+    size_t z = 0;
+    size_t level = 0;
+    MemoryType type{};
+    void* host = nullptr;
+    Pointer device = 0;
+    void* array = nullptr;
+    void* reserved = nullptr;
+    size_t pitch = 0;
+    size_t height = 0;
+  };
+  Side source;
+  Side target;
+  size_t rowBytes = 0;
+  size_t rows = 1;
+  size_t layers = 1;
+};
+
+struct FillNode {
+  Pointer target = 0;
+  size_t pitch = 0;  // unused for a single row
+  unsigned value = 0;
+  unsigned elementBytes = 0;
+  size_t rowElements = 0;
+  size_t rows = 1;
+};
+
+struct KernelNode {
+  FunctionHandle function = nullptr;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned sharedBytes = 0;
+  void** list = nullptr;
+  void** extra = nullptr;
+  // The driver reads these two only if there is no function.
+  void* kernel = nullptr;
+  ContextHandle context = nullptr;
+};
+
 // Every name is spelt with its version: the plain names of the _v2 functions have an older ABI, and
 // newer versions of the others take different arguments. All return a Result.
 #define OFFLOAD_CUDA_FUNCTIONS(X)                                                               \
@@ -147,9 +197,24 @@ struct Copy2D {
   X(cuLaunchKernel, FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     unsigned, StreamHandle, void**, void**)
 
-// Null before CUDA 12.4.
-#define OFFLOAD_CUDA_OPTIONAL_FUNCTIONS(X) \
-  X(cuFuncGetParamInfo, FunctionHandle, size_t, size_t*, size_t*)
+// We use these only if the driver has them all.
+#define OFFLOAD_CUDA_GRAPH_FUNCTIONS(X)                                                         \
+  X(cuGraphCreate, GraphHandle*, unsigned)                                                      \
+  X(cuGraphDestroy, GraphHandle)                                                                \
+  X(cuGraphAddKernelNode_v2, NodeHandle*, GraphHandle, const NodeHandle*, size_t,               \
+    const KernelNode*)                                                                          \
+  X(cuGraphAddMemcpyNode, NodeHandle*, GraphHandle, const NodeHandle*, size_t, const Copy3D*,   \
+    ContextHandle)                                                                              \
+  X(cuGraphAddMemsetNode, NodeHandle*, GraphHandle, const NodeHandle*, size_t, const FillNode*, \
+    ContextHandle)                                                                              \
+  X(cuGraphInstantiateWithFlags, ExecutableHandle*, GraphHandle, unsigned long long)            \
+  X(cuGraphExecDestroy, ExecutableHandle)                                                       \
+  X(cuGraphLaunch, ExecutableHandle, StreamHandle)
+
+// These may be null. The first is new in CUDA 12.4.
+#define OFFLOAD_CUDA_OPTIONAL_FUNCTIONS(X)                        \
+  X(cuFuncGetParamInfo, FunctionHandle, size_t, size_t*, size_t*) \
+  OFFLOAD_CUDA_GRAPH_FUNCTIONS(X)
 
 struct Api {
 #define OFFLOAD_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;

@@ -97,6 +97,14 @@ const Driver& Driver::open(const std::string& path) {
 
 int Driver::openedVersion() { return versionInUse; }
 
+bool Driver::hasGraphs() const {
+#define OFFLOAD_HAS(name, ...) \
+  if ((name) == nullptr) return false;
+  OFFLOAD_CUDA_GRAPH_FUNCTIONS(OFFLOAD_HAS)
+#undef OFFLOAD_HAS
+  return true;
+}
+
 Error Driver::errorFor(Result result, const std::string& doing) const {
   // A fault surfaces in whichever call comes next, so that call is not worth naming.
   if (isSticky(result)) {

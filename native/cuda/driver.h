@@ -15,6 +15,8 @@ class Driver : public Api {
   // The CUDA version of the driver that was opened, such as 12040, or 0.
   static int openedVersion();
 
+  bool hasGraphs() const;
+
   // `doing` completes "CUDA could not ...".
   void check(Result result, const char* doing) const {
     if (result != kSuccess) throw errorFor(result, doing);

@@ -1,5 +1,6 @@
 #include "cuda/engine.h"
 
+#include "cuda/graph.h"
 #include "cuda/module.h"
 
 namespace offload::cuda {
@@ -68,29 +69,22 @@ void CudaEngine::launch(const Launch& launch) {
   const StreamHandle stream = enter();
   auto& function = static_cast<CudaFunction&>(*launch.function);
   function.allowSharedBytes(launch.sharedBytes);
-  auto* arguments = const_cast<std::byte*>(launch.arguments);
-
-  // The driver gets a pointer to each argument, and places it itself. Its layout differs from a C
-  // struct's when a parameter is aligned to more than 16 bytes.
-  parameters_.clear();
-  for (uint32_t i = 0; i < launch.parameterCount; i++) {
-    parameters_.push_back(arguments + launch.offsets[i]);
-  }
-  // The driver reads as many pointers as the kernel has parameters, which is unsafe for a list that
-  // could not be checked. Such a list goes as one buffer with its size. That layout is right, since
-  // users can name only types that are aligned to 16 bytes at most.
-  size_t bytes = launch.argumentBytes;
-  void* buffer[] = {reinterpret_cast<void*>(kLaunchBuffer), arguments,
-                    reinterpret_cast<void*>(kLaunchBufferSize), &bytes, nullptr};
-  const bool passesBuffer = launch.offsets == nullptr && bytes != 0;
-
+  arguments_.set(launch);
   const Dim3& grid = launch.grid;
   const Dim3& block = launch.block;
   driver_.check(driver_.cuLaunchKernel(function.handle(), grid[0], grid[1], grid[2], block[0],
                                        block[1], block[2], launch.sharedBytes, stream,
-                                       parameters_.empty() ? nullptr : parameters_.data(),
-                                       passesBuffer ? buffer : nullptr),
+                                       arguments_.list(), arguments_.extra()),
                 "launch a kernel");
+}
+
+std::unique_ptr<ExecutableGraph> CudaEngine::instantiate(const std::vector<GraphNode>& nodes) {
+  enter();
+  return CudaGraph::instantiate(context_.primary(), nodes);
+}
+
+void CudaEngine::launchGraph(ExecutableGraph& graph) {
+  static_cast<CudaGraph&>(graph).launch(enter());
 }
 
 std::shared_ptr<gpu::Event> CudaEngine::record(Timed timed) {

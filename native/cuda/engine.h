@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cuda/arguments.h"
 #include "cuda/context.h"
 #include "gpu/engine.h"
 
@@ -24,6 +25,8 @@ class CudaEngine final : public gpu::Engine {
   void copyWithPeer(const PeerCopy& copy) override;
   bool fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) override;
   void launch(const Launch& launch) override;
+  std::unique_ptr<ExecutableGraph> instantiate(const std::vector<GraphNode>& nodes) override;
+  void launchGraph(ExecutableGraph& graph) override;
   std::shared_ptr<gpu::Event> record(Timed timed) override;
   void finish() override;
   void enqueueWait(const gpu::Event& event) override {
@@ -38,7 +41,7 @@ class CudaEngine final : public gpu::Engine {
   CudaContext& context_;
   const Driver& driver_;
   StreamHandle handle_ = nullptr;
-  std::vector<void*> parameters_;  // kept, so that a launch allocates nothing
+  KernelArguments arguments_;  // kept, so that a launch allocates nothing
 };
 
 }  // namespace offload::cuda

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "backend.h"
 
@@ -51,6 +52,10 @@ class Engine {
   }
   virtual bool fill(Address target, uint64_t bytes, uint32_t pattern, uint32_t width) = 0;
   virtual void launch(const Launch& launch) = 0;
+  virtual std::unique_ptr<ExecutableGraph> instantiate(const std::vector<GraphNode>& /*nodes*/) {
+    return nullptr;
+  }
+  virtual void launchGraph(ExecutableGraph& /*graph*/) {}
 
   virtual std::shared_ptr<Event> record(Timed timed) = 0;
   // Waits for the work so far without using an event, and may spin. It throws as Event::wait does.

@@ -71,6 +71,16 @@ class GpuStream final : public Stream {
     engine_->launch(launch);
   }
 
+  std::unique_ptr<ExecutableGraph> instantiate(const std::vector<GraphNode>& nodes) override {
+    return engine_->instantiate(nodes);
+  }
+
+  void launchGraph(ExecutableGraph& graph) override {
+    pipeline_.noteWork();
+    lastUnbounded_ = pipeline_.openStage();
+    engine_->launchGraph(graph);
+  }
+
   std::shared_ptr<Marker> mark(Timed timed, OnComplete onComplete) override {
     stagedDownloads_.forgetComplete(pipeline_);
     directDownloads_.forgetComplete(pipeline_);
