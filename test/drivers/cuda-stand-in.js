@@ -37,7 +37,9 @@ const RESULTS = {
   NOT_SUPPORTED: 801,
   UNKNOWN: 999,
 };
-const KINDS = ['context', 'stream', 'event', 'module', 'device', 'pinned', 'managed', 'registered'];
+const OMITTED = -1;
+const HANDLES = ['context', 'stream', 'event', 'module', 'graph', 'executable'];
+const KINDS = [...HANDLES, 'device', 'pinned', 'managed', 'registered'];
 const PATIENCE_MS = 20_000;
 
 let addon;
@@ -78,6 +80,11 @@ export function fail(name, { error = 'UNKNOWN', ...options } = {}) {
   const result = RESULTS[error] ?? error;
   if (!Number.isInteger(result)) throw new Error(`No driver error is called ${error}.`);
   return addRule(name, result, { ...options, after: false });
+}
+
+export function omit(name, options = {}) {
+  if (!name.startsWith('run:')) throw new Error(`${name} is not a stream's work.`);
+  return fail(name, { ...options, error: OMITTED });
 }
 
 export function calls({ mainThread = false } = {}) {

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { getDevice, registerModule } from 'gpu-offload';
 import { describeOnStandIn } from '../support/devices.js';
 import { expectError } from '../support/expectations.js';
-import { standInRunsPtx, violations } from './cuda-stand-in.js';
+import { calls, callsSince, standInRunsPtx, violations } from './cuda-stand-in.js';
 
 const ptx = (body) =>
   Buffer.from(`
@@ -43,6 +43,24 @@ describe.runIf(standInRunsPtx)('in npm run test:vendor,', () => {
       const x = Uint32Array.of(6);
       await device.launch(module.kernel('reverse'), { grid: 1, block: 1 }, x);
       expect(x[0]).toBe(0x6000_0000);
+      module.unregister();
+    });
+
+    test("runs in a driver's graph", async () => {
+      const module = registerModule({ images: [ptx(STORE)] });
+      const kernel = module.kernel('put', { params: ['unsigned char', 'int*'] });
+      const out = device.allocate(Int32Array, 3);
+      const graph = await device.capture((commands) => {
+        commands.fill(out, 1);
+        commands.launch(kernel, { grid: 1, block: 1 }, 7, out);
+        commands.copy(out.subarray(2), out.subarray(0, 1));
+      });
+      const before = calls();
+      await device.replay(graph);
+      expect(callsSince(before)).toMatchObject({ cuGraphLaunch: 1, 'run:kernel': 1 });
+      expect([...(await out.read())]).toEqual([7, 1, 7]);
+      graph.close();
+      device.free(out);
       module.unregister();
     });
 

@@ -56,7 +56,7 @@ void reset(Info /*info*/) {
   monitor.rulesChanged.notify_all();
   monitor.calls.clear();
   monitor.mainThreadCalls.clear();
-  for (Gpu& gpu : gpus()) gpu.memoryLimit = kTotalMemory;
+  for (Gpu& gpu : gpus()) gpu.memoryLimit = totalMemory();
 }
 
 void limitMemory(Info info) {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "cuda/memory.h"
-#include "cuda/stream.h"
+#include "cuda/work.h"
 
 namespace stand_in {
 namespace {
@@ -48,17 +48,30 @@ void transfer(const Call& call, StreamHandle handle, bool up, Rows device, Rows 
 template <class Element>
 Result fill(const char* name, Pointer target, Element value, size_t count, StreamHandle stream) {
   return inContext(name, [&](const Call& call) {
-    if (target % sizeof value != 0) refuse(kInvalidValue, "not aligned to its element");
-    const auto run = [=] {
-      std::fill_n(reinterpret_cast<Element*>(target), count, value);
-      return kSuccess;
-    };
-    const auto block = deviceRange(call, target, count * sizeof value);
-    call.find<Stream>(stream)->add({"run:fill", {block}, run});
+    call.find<Stream>(stream)->add(fillWork(call, target, value, sizeof value, count));
   });
 }
 
 }  // namespace
+
+Stream::Work copyWork(const Call& call, Pointer target, Pointer source, size_t bytes) {
+  if (target < source + bytes && source < target + bytes) refuse(kInvalidValue, "ranges overlap");
+  return {"run:copy",
+          {deviceRange(call, target, bytes), deviceRange(call, source, bytes)},
+          copying({pointer(target), 0}, {pointer(source), 0}, bytes, 1)};
+}
+
+Stream::Work fillWork(const Call& call, Pointer target, unsigned value, unsigned elementBytes,
+                      size_t count) {
+  if (target % elementBytes != 0) refuse(kInvalidValue, "not aligned to its element");
+  const auto run = [=] {
+    if (elementBytes == 1) std::fill_n(reinterpret_cast<uint8_t*>(target), count, value);
+    if (elementBytes == 2) std::fill_n(reinterpret_cast<uint16_t*>(target), count, value);
+    if (elementBytes == 4) std::fill_n(reinterpret_cast<uint32_t*>(target), count, value);
+    return kSuccess;
+  };
+  return {"run:fill", {deviceRange(call, target, count * elementBytes)}, run};
+}
 
 STAND_IN_EXPORT Result cuMemcpyHtoDAsync_v2(Pointer target, const void* source, size_t bytes,
                                             StreamHandle stream) {
@@ -95,11 +108,7 @@ STAND_IN_EXPORT Result cuMemcpy2DAsync_v2(const Copy2D* copy, StreamHandle strea
 STAND_IN_EXPORT Result cuMemcpyDtoDAsync_v2(Pointer target, Pointer source, size_t bytes,
                                             StreamHandle stream) {
   return inContext(__func__, [&](const Call& call) {
-    if (target < source + bytes && source < target + bytes) refuse(kInvalidValue, "ranges overlap");
-    call.find<Stream>(stream)->add(
-        {"run:copy",
-         {deviceRange(call, target, bytes), deviceRange(call, source, bytes)},
-         copying({pointer(target), 0}, {pointer(source), 0}, bytes, 1)});
+    call.find<Stream>(stream)->add(copyWork(call, target, source, bytes));
   });
 }
 

@@ -147,7 +147,7 @@ STAND_IN_EXPORT Result cuDeviceGetAttribute(int* value, DeviceAttribute attribut
 }
 
 STAND_IN_EXPORT Result cuDeviceTotalMem_v2(size_t* bytes, DeviceHandle device) {
-  return onDevice({__func__, device}, device, [&](Gpu& /*gpu*/) { *bytes = kTotalMemory; });
+  return onDevice({__func__, device}, device, [&](Gpu& /*gpu*/) { *bytes = totalMemory(); });
 }
 
 STAND_IN_EXPORT Result cuDeviceCanAccessPeer(int* can, DeviceHandle device, DeviceHandle peer) {

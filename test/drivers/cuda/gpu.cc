@@ -39,6 +39,8 @@ std::array<Gpu, 2>& gpus() {
   return all;
 }
 
+uint64_t totalMemory() { return static_cast<uint64_t>(fromEnvironment("STAND_IN_GIB", 4)) << 30; }
+
 bool isSticky(Result result) {
   return result == kIllegalAddress || result == 702 || result == 710 ||
          (result >= 714 && result <= 719);
@@ -47,6 +49,11 @@ bool isSticky(Result result) {
 int fromEnvironment(const char* name, int fallback) {
   const char* text = std::getenv(name);
   return text == nullptr ? fallback : static_cast<int>(std::strtol(text, nullptr, 10));
+}
+
+void Object::destroy() {
+  if (executables > 0) violation(std::string(kind) + " went before an executable that uses it");
+  alive = false;
 }
 
 ContextLock::ContextLock(const Call& call) : gpu_(call.gpu) { gpu_.isLocked = true; }

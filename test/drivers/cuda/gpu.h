@@ -12,7 +12,7 @@ namespace stand_in {
 
 constexpr unsigned kDefaultSharedBytes = 48 << 10;
 constexpr unsigned kMaxSharedBytes = 99 << 10;
-constexpr uint64_t kTotalMemory = uint64_t{4} << 30;
+uint64_t totalMemory();
 
 struct Gpu {
   int ordinal;
@@ -20,7 +20,7 @@ struct Gpu {
   int retained = 0;
   Result fault = kSuccess;  // sticky
   uint64_t usedMemory = 0;
-  uint64_t memoryLimit = kTotalMemory;
+  uint64_t memoryLimit = totalMemory();
   bool isLocked = false;  // by a call that holds up every other in this context
   bool reachesPeer = false;
 };
@@ -29,13 +29,17 @@ std::array<Gpu, 2>& gpus();
 bool isSticky(Result result);
 int fromEnvironment(const char* name, int fallback);
 
-// A stream, an event, a module, a function or a block of memory.
+// A stream, an event, a module, a function, a graph, an executable or a block of memory.
 struct Object {
   Object(const char* kind, Gpu& gpu) : kind(kind), gpu(gpu) {}
   virtual ~Object() = default;
   const char* const kind;
   Gpu& gpu;
   bool alive = true;
+  int executables = 0;  // how many that exist use it
+
+  // Records a violation if an executable uses it.
+  void destroy();
 };
 
 // The live objects by handle. Memory goes by its address; other handles are never reused.
@@ -59,7 +63,7 @@ struct Call {
   template <class T>
   std::shared_ptr<T> remove(const void* handle) const {
     auto object = find<T>(handle);
-    object->alive = false;
+    object->destroy();
     lasting<Objects>().erase(reinterpret_cast<uintptr_t>(handle));
     return object;
   }

@@ -24,7 +24,7 @@ Arena& arenaFor(BlockKind type) {
 uintptr_t allocate(const Call& call, BlockKind type, uint64_t bytes) {
   if (bytes == 0) refuse(kInvalidValue, "zero bytes");
   const bool onDevice = type == BlockKind::Device;
-  require(bytes <= kTotalMemory, kOutOfMemory);
+  require(bytes <= totalMemory(), kOutOfMemory);
   require(!onDevice || call.gpu.usedMemory + bytes <= call.gpu.memoryLimit, kOutOfMemory);
   catchFaults(Arena::explainTouch);
   const uintptr_t start = arenaFor(type).allocate(bytes);
@@ -43,7 +43,7 @@ void release(const Call& call, uintptr_t address, std::initializer_list<BlockKin
     refuse(result, std::string("wrong kind of free for ") + block->kind + " memory");
   }
   if (&block->gpu != &call.gpu) refuse(result, "wrong context: the memory is the other GPU's");
-  block->alive = false;
+  block->destroy();
   lasting<Objects>().erase(address);
   if (block->type == BlockKind::Device) call.gpu.usedMemory -= block->bytes;
   if (block->type != BlockKind::Registered) arenaFor(block->type).free(address, block->bytes);
@@ -95,7 +95,7 @@ std::shared_ptr<Block> hostRange(const void* host, uint64_t bytes) {
 STAND_IN_EXPORT Result cuMemGetInfo_v2(size_t* available, size_t* total) {
   return inContext(__func__, [&](const Call& call) {
     *available = call.gpu.memoryLimit - std::min(call.gpu.usedMemory, call.gpu.memoryLimit);
-    *total = kTotalMemory;
+    *total = totalMemory();
   });
 }
 

@@ -9,7 +9,7 @@
 #include "cuda/image.h"
 #include "cuda/memory.h"
 #include "cuda/parameters.h"
-#include "cuda/stream.h"
+#include "cuda/work.h"
 #include "kernel-runner.h"
 
 namespace stand_in {
@@ -105,6 +105,25 @@ std::shared_ptr<Block> targetOf(const Call& call, const void* argument) {
 
 }  // namespace
 
+Stream::Work kernelWork(const Call& call, const KernelNode& kernel) {
+  const auto function = call.find<Function>(kernel.function);
+  const auto axes = [](const auto& size) { return uint3{size[0], size[1], size[2]}; };
+  Launch launch{nullptr, false, axes(kernel.grid), axes(kernel.block), kernel.sharedBytes, {}};
+  checkShape(*function, launch);
+  std::vector<std::shared_ptr<Object>> uses{function->module};
+  const Parameter* parameter = function->code.parameters.data();
+  for (const void* argument : argumentsOf(*function, kernel.list, kernel.extra)) {
+    auto& copy = launch.arguments.emplace_back(parameter->size / sizeof(std::max_align_t) + 1);
+    std::memcpy(copy.data(), argument, parameter->size);
+    if (parameter++->isPointer) uses.push_back(targetOf(call, argument));
+  }
+  return {"run:kernel", uses, [function, launch] { return function->code.run(launch); }};
+}
+
+size_t parameterBytesOf(const Call& call, FunctionHandle function) {
+  return call.find<Function>(function)->offsets.back();
+}
+
 STAND_IN_EXPORT Result cuModuleLoadDataEx(ModuleHandle* handle, const void* image, unsigned count,
                                           JitOption* options, void** values) {
   return inContext(__func__, [&](const Call& call) {
@@ -133,7 +152,7 @@ STAND_IN_EXPORT Result cuModuleUnload(ModuleHandle handle) {
   return cleaningUp(__func__, [&](const Call& call) {
     const auto module = call.remove<Module>(handle);
     for (const uintptr_t part : module->parts) {
-      lasting<Objects>().extract(part).mapped()->alive = false;
+      lasting<Objects>().extract(part).mapped()->destroy();
     }
   });
 }
@@ -206,18 +225,9 @@ STAND_IN_EXPORT Result cuLaunchKernel(FunctionHandle handle, unsigned gridX, uns
                                       unsigned blockZ, unsigned sharedBytes, StreamHandle stream,
                                       void** list, void** extra) {
   return inContext(__func__, [&](const Call& call) {
-    const auto function = call.find<Function>(handle);
-    Launch launch{nullptr, false, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, {}};
-    checkShape(*function, launch);
-    std::vector<std::shared_ptr<Object>> uses{function->module};
-    const Parameter* parameter = function->code.parameters.data();
-    for (const void* argument : argumentsOf(*function, list, extra)) {
-      auto& copy = launch.arguments.emplace_back(parameter->size / sizeof(std::max_align_t) + 1);
-      std::memcpy(copy.data(), argument, parameter->size);
-      if (parameter++->isPointer) uses.push_back(targetOf(call, argument));
-    }
-    const auto run = [function, launch] { return function->code.run(launch); };
-    call.find<Stream>(stream)->add({"run:kernel", uses, run});
+    const KernelNode kernel{
+        handle, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, list, extra};
+    call.find<Stream>(stream)->add(kernelWork(call, kernel));
   });
 }
 

@@ -21,6 +21,8 @@ constexpr Result kInvalidContext = 201;
 constexpr Result kInvalidHandle = 400;
 constexpr Result kIllegalAddress = 700;
 constexpr Result kNotRegistered = 713;
+// A rule with this failure has a stream pass over the work, and report nothing.
+constexpr Result kOmitted = -1;
 
 // Never destroyed, since streams may still be running while the process exits.
 template <class T>

@@ -88,7 +88,7 @@ void Stream::drain(Lock& lock) {
       result = perform(lock, work);
     }
     if (isSticky(result) && gpu.fault == kSuccess) gpu.fault = result;
-    if (result != kSuccess) failures_[finished_ + 1] = result;
+    if (result != kSuccess && result != kOmitted) failures_[finished_ + 1] = result;
     step.end(lock);
     finished_++;
     progressed_.notify_all();
