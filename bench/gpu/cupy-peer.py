@@ -12,6 +12,8 @@ import cupy
 import cupyx
 import numpy
 
+REPLAYED_LAUNCHES = 100
+
 cupy.cuda.Device(int(sys.argv[1])).use()
 module = cupy.RawModule(code=Path(sys.argv[2]).read_text())
 stream = cupy.cuda.Stream(non_blocking=True)
@@ -48,6 +50,22 @@ def time_launches(operation, size, count):
     return (perf_counter() - start) * 1e3 / count
 
 
+def capture():
+    kernel = module.get_function("add")
+    stream.begin_capture()
+    for _ in range(REPLAYED_LAUNCHES):
+        kernel((1,), (1,), arrays)
+    return stream.end_capture()
+
+
+def time_replays(count):
+    start = perf_counter()
+    for _ in range(count):
+        graph.launch(stream)
+    stream.synchronize()
+    return (perf_counter() - start) * 1e3 / count
+
+
 def time_by_events(count):
     kernel = module.get_function("spin")
     pairs = [(cupy.cuda.Event(), cupy.cuda.Event()) for _ in range(count)]
@@ -62,11 +80,16 @@ def time_by_events(count):
 def measure(operation, size, count):
     if operation == "events":
         return time_by_events(count)
+    if operation == "replay":
+        return time_replays(count)
     return (time_copies if "load" in operation else time_launches)(operation, size, count)
 
 
 time_launches("add", 0, 1)
 assert arrays[2][0] == 3
+graph = capture()
+time_replays(1)
+assert arrays[2][0] == 3 + 2 * REPLAYED_LAUNCHES
 print("ready", flush=True)
 for line in sys.stdin:
     operation, size, count = line.split()

@@ -3,6 +3,8 @@ import assert from 'node:assert/strict';
 import { from, registerModule, to } from 'gpu-offload';
 import { median } from '../support/report.js';
 
+const REPLAYED_LAUNCHES = 100;
+
 const valueAt = (index) => (index % 100) + 1;
 
 function filled(array) {
@@ -38,6 +40,22 @@ export async function startOurs(device, file, mostBytes) {
     };
   }
 
+  const graph = await device.capture((commands) => {
+    const add = module.kernel('add');
+    for (let i = 0; i < REPLAYED_LAUNCHES; i++)
+      commands.launch(add, { grid: 1, block: 1 }, x, y, z);
+  });
+
+  async function replays(count) {
+    for (let i = 0; i < count; i++) queue.replay(graph);
+    await queue.wait();
+  }
+
+  function runOf(operation, bytes) {
+    if (operation === 'replay') return replays;
+    return (operation.includes('load') ? copies : launches)(operation, bytes);
+  }
+
   /** All are queued before any is read, so the GPU never waits for the host between two events. */
   async function timeByEvents(count) {
     const spin = module.kernel('spin');
@@ -56,6 +74,8 @@ export async function startOurs(device, file, mostBytes) {
   }
   await launches('add', 0)(1);
   await expectOnDevice(z, (index) => (index === 0 ? 3 : valueAt(index)));
+  await replays(1);
+  await expectOnDevice(z, (index) => (index === 0 ? 3 + 2 * REPLAYED_LAUNCHES : valueAt(index)));
   await launches('saxpy', mostBytes)(1);
   await expectOnDevice(y, (index) => 3 * valueAt(index));
   await launches('orbit', mostBytes)(1);
@@ -67,7 +87,7 @@ export async function startOurs(device, file, mostBytes) {
     async measure(request) {
       const [operation, bytes, count] = request.split(' ');
       if (operation === 'events') return timeByEvents(Number(count));
-      const run = (operation.includes('load') ? copies : launches)(operation, Number(bytes));
+      const run = runOf(operation, Number(bytes));
       const start = performance.now();
       await run(Number(count));
       return (performance.now() - start) / Number(count);

@@ -8,6 +8,8 @@
 
 typedef unsigned long long Pointer;
 
+enum { kReplayedLaunches = 100 };
+
 static void* library;
 static void* stream;
 static Pointer arrays[3];
@@ -101,6 +103,9 @@ static double timeByEvents(void* module, int count) {
 
 static double measure(void* module, const char* operation, size_t bytes, int count) {
   if (strcmp(operation, "events") == 0) return timeByEvents(module, count);
+  if (strcmp(operation, "replay") == 0) {
+    return kReplayedLaunches * timeLaunches(module, "add", 0, kReplayedLaunches * count);
+  }
   if (strstr(operation, "load")) return timeCopies(operation, bytes, count);
   return timeLaunches(module, operation, bytes, count);
 }

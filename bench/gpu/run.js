@@ -23,6 +23,8 @@ const MOST_BYTES = 256 * MB;
 const rows = [
   ['A queued launch on three present arrays', 'add', 0, 50_000, { raw: 1.1, cupy: 1 }],
   ['An awaited launch', 'awaited', 0, 2000, {}],
+  // The raw driver makes the launches one by one, and CuPy replays a graph of its own.
+  ['A replay of 100 small launches', 'replay', 0, 500, { raw: 0.5, cupy: 1 }],
   ...['upload', 'download'].flatMap((way) => [
     [`Pinned ${way} of 256 MiB`, `pinned-${way}`, 256 * MB, 5, { raw: 1 / 0.95 }],
     [`Pageable ${way} of 64 MiB`, `pageable-${way}`, 64 * MB, 5, { raw: 1 / 1.5 }],
