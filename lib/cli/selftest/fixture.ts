@@ -3,7 +3,15 @@
 // check.
 import { getDevice } from '../../device/devices.js';
 import { registerModule } from '../../modules/module.js';
-import type { ArrayType, Device, DeviceArray, Kernel, Module, Queue } from '../../types.js';
+import type {
+  ArrayType,
+  Device,
+  DeviceArray,
+  Kernel,
+  Module,
+  Queue,
+  QueueOptions,
+} from '../../types.js';
 import { Gate } from './gate.js';
 import { PTX, PTX_PARAMETERS, SOURCE } from './kernels.js';
 import { type KernelFormat, type Request, Skip } from './protocol.js';
@@ -69,8 +77,8 @@ export class Fixture {
   }
 
   /** Returns a queue that has already run a command, so that its driver resources exist. */
-  async queue(): Promise<Queue> {
-    const queue = this.device.createQueue();
+  async queue(options?: QueueOptions): Promise<Queue> {
+    const queue = this.device.createQueue(options);
     this.#undo.push(() => queue.close());
     await queue.record().wait();
     return queue;

@@ -2,7 +2,7 @@
 // the kernel that is held.
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Section } from '../check.js';
-import { expect, expectSame, scramble } from '../expect.js';
+import { codeOf, expect, expectSame, scramble } from '../expect.js';
 import type { Fixture } from '../fixture.js';
 import type { Facts } from '../protocol.js';
 
@@ -124,6 +124,48 @@ async function elapsed(fixture: Fixture): Promise<Facts> {
   return { 'by the device (ms)': Number(time.toFixed(2)), 'by the host (ms)': bounds };
 }
 
+/** Each command needs the one before it, and the fills are of every width that a driver has. */
+async function replays(fixture: Fixture): Promise<void> {
+  const { device } = fixture;
+  const add = await fixture.kernel('add');
+  const [total, copy] = [fixture.array(Int32Array, N), fixture.array(Int32Array, N)];
+  const graph = await device.capture((commands) => {
+    commands.launch(add, N, N, 1, total);
+    commands.copy(copy, total);
+    commands.fill(copy.subarray(1, 4), -2);
+    commands.fill(copy.subarray(2, 4).view(Int16Array), -3);
+    commands.fill(copy.subarray(3, 4).view(Int8Array), -4);
+    commands.launch(add, N, N, 10, copy);
+  });
+  const replayed = Promise.all([device.replay(graph), device.replay(graph)]);
+  graph.close();
+  await replayed;
+  const expected = new Int32Array(N).fill(12);
+  expected.set([0xfffffffe + 10, 0xfffdfffd + 10, 0xfcfcfcfc + 10], 1);
+  expectSame('The result of two replays', await copy.read(), expected);
+}
+
+async function abort(fixture: Fixture): Promise<void> {
+  const controller = new AbortController();
+  const queue = await fixture.queue({ signal: controller.signal });
+  const [early, late] = [fixture.array(Int32Array, N), fixture.array(Int32Array, N)];
+  const gate = await fixture.gate();
+  for (const array of [early, late]) await fixture.device.fill(array, 1);
+  gate.launchOn(queue);
+  // A GPU may have accepted the first of these, but not the second.
+  queue.fill(early, 2);
+  queue.fill(late, 2);
+  const waited = codeOf(queue.wait());
+  await gate.started();
+  controller.abort();
+  gate.release();
+  const [wait, read] = [await waited, await codeOf(late.read())];
+  expect(wait === 'ABORT_ERR', `The wait for an aborted queue gave ${wait}.`);
+  expect(read === 'ABORT_ERR', `Reading what a skipped fill was to write gave ${read}.`);
+  await fixture.device.fill(late, 3);
+  expectSame("Another queue's fill", await late.read(), new Int32Array(N).fill(3));
+}
+
 export const QUEUES: Section = {
   title: 'Queues and events',
   checks: [
@@ -133,5 +175,7 @@ export const QUEUES: Section = {
     { name: "copies overlap another queue's kernel", run: overlap },
     { name: 'an upload is done while a later kernel runs', run: earlyCompletion },
     { name: 'elapsedSince times a kernel', run: elapsed },
+    { name: 'a captured graph replays', run: replays },
+    { name: 'an aborted queue skips its later commands', run: abort },
   ],
 };
