@@ -67,15 +67,24 @@ async function program(device) {
     device.free(uploaded);
     const nested = Int32Array.of(8);
     await device.launch(advanceBoth, ONE_THREAD, { rows: [opened, nested] });
+    const graph = await device.capture((commands) => {
+      commands.fill(here.subarray(0, 1), 5);
+      commands.launch(advance, ONE_THREAD, here);
+      commands.copy(here.subarray(1), here.subarray(0, 1));
+    });
+    undo.push(() => graph.close());
+    await device.replay(graph);
+
     const last = await opened.view(Uint8Array).at(0);
-    return [pinned[0], managed[0], x[0], large.at(-1), ...(await there.read()), last, ...nested];
+    const arrays = [...(await there.read()), ...(await here.read())];
+    return [pinned[0], managed[0], x[0], large.at(-1), ...arrays, last, ...nested];
   } finally {
     for (const step of undo.reverse()) await step();
     await device.trim();
   }
 }
 
-const RESULT = [1, 1, 1, 0.5, 7, 7, 4, 9];
+const RESULT = [1, 1, 1, 0.5, 7, 7, 6, 6, 4, 9];
 
 /** `failNth` arranges a failure, and returns a function that says whether it came about. */
 async function failEach(device, failNth, checkDriver) {
