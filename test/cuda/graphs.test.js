@@ -345,6 +345,16 @@ describeOnStandIn('a replay', (gpu) => {
     expect(live()).toMatchObject({ executable: 0, device: 0, module: 0 });
   });
 
+  test('is never launched again once a managed argument is freed', async () => {
+    const x = gpu.allocateManaged(Int32Array, 1);
+    const graph = await gpu.capture((commands) => commands.launch(add, 1, 1, 1, x));
+    await gpu.replay(graph);
+    gpu.free(x);
+    await until(() => live().managed === 0);
+    await expectError(() => gpu.replay(graph), 'ERR_DETACHED');
+    expect(calls().cuGraphLaunch).toBe(1);
+  });
+
   test('that is being destroyed keeps its context from a shutdown', async () => {
     const { graph } = await counter();
     await gpu.replay(graph);

@@ -150,6 +150,8 @@ Mistakes graphMistakes(GraphUser& g, void* library, ContextHandle otherContext) 
       {"large-arguments", [&] { g.put.function = g.large; g.addPut(); }},
       {"freed-node", [&] { g.addFill(); cu.cuMemFree_v2(g.device); g.instantiate(); }},
       {"early-free", [&] { g.addPut(); g.instantiate(); cu.cuMemFree_v2(g.device); }},
+      {"freed-argument", [&] { g.arguments[0] = &g.pinned; g.addPut(); g.instantiate();
+                               cu.cuMemFreeHost(g.pinned); g.launch(g.stream); }},
       {"early-unload", [&] { g.addPut(); g.instantiate(); cu.cuModuleUnload(g.module); }},
       {"early-destroy", [&] { g.instantiate(); g.holdUp(); g.launch(g.stream);
                               cu.cuGraphExecDestroy(g.executable); }},

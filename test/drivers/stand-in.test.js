@@ -95,6 +95,7 @@ describe('with a graph,', () => {
     ['no-opt-in', 'too much shared memory'],
     ['large-arguments', 'over 4 KiB of arguments'],
     ['freed-node', 'use after free'],
+    ['freed-argument', 'cuGraphLaunch: use after free'],
     ['early-free', 'device went before an executable'],
     ['early-unload', 'module went before an executable'],
     ['early-destroy', 'the executable went before its launch was done'],

@@ -1,8 +1,8 @@
 // The driver's functions for graphs.
-#include <algorithm>
 #include <set>
 #include <utility>
 
+#include "cuda/memory.h"
 #include "cuda/work.h"
 
 namespace stand_in {
@@ -27,8 +27,8 @@ struct Executable : Object {
   explicit Executable(Gpu& gpu) : Object(kKind, gpu) {}
 
   std::vector<Stream::Work> steps;
-  std::set<std::shared_ptr<Object>> uses;
-  std::shared_ptr<Stream> lastStream;  // null until it is launched
+  std::set<std::shared_ptr<Object>> held;  // these must outlive it
+  std::shared_ptr<Stream> lastStream;      // null until it is launched
   uint64_t lastEnd = 0;
 };
 
@@ -131,6 +131,21 @@ std::vector<Stream::Work> inHarshestOrder(const Graph& graph) {
   return steps;
 }
 
+void requireAlive(const std::vector<Stream::Work>& steps) {
+  for (const Stream::Work& step : steps) {
+    for (const auto& object : step.uses) {
+      if (object && !object->alive)
+        refuse(kInvalidValue, "use after free: a node's memory or module");
+    }
+  }
+}
+
+// A user may free a managed or pinned array under an open graph, which must then never be launched.
+bool mustOutliveExecutables(const Object& object) {
+  const auto* block = dynamic_cast<const Block*>(&object);
+  return block == nullptr || block->isOnDevice();
+}
+
 Result olderAbi(const char* name) {
   return inContext(name, [](const Call&) { refuse(kInvalidValue, "this name has an older ABI"); });
 }
@@ -192,13 +207,13 @@ STAND_IN_EXPORT Result cuGraphInstantiateWithFlags(ExecutableHandle* handle, Gra
     require(flags == 0, kNotSupported);
     const auto executable = std::make_shared<Executable>(call.gpu);
     executable->steps = inHarshestOrder(*call.find<Graph>(graph));
-    auto& uses = executable->uses;
-    for (const auto& step : executable->steps) uses.insert(step.uses.begin(), step.uses.end());
-    uses.erase(nullptr);
-    if (!std::all_of(uses.begin(), uses.end(), [](const auto& each) { return each->alive; })) {
-      refuse(kInvalidValue, "use after free: a node's memory or module has gone");
+    requireAlive(executable->steps);
+    for (const Stream::Work& step : executable->steps) {
+      for (const auto& object : step.uses) {
+        if (object && mustOutliveExecutables(*object)) executable->held.insert(object);
+      }
     }
-    for (const auto& object : uses) object->executables++;
+    for (const auto& object : executable->held) object->executables++;
     call.add(handle, executable);
   });
 }
@@ -209,7 +224,7 @@ STAND_IN_EXPORT Result cuGraphExecDestroy(ExecutableHandle handle) {
     if (executable->lastStream && !executable->lastStream->reached(executable->lastEnd)) {
       violation("the executable went before its launch was done");
     }
-    for (const auto& object : executable->uses) object->executables--;
+    for (const auto& object : executable->held) object->executables--;
   });
 }
 
@@ -217,6 +232,7 @@ STAND_IN_EXPORT Result cuGraphLaunch(ExecutableHandle handle, StreamHandle strea
   return onOneThread(inContext, __func__, handle, [&](const Call& call) {
     const auto executable = call.find<Executable>(handle);
     const auto stream = call.find<Stream>(streamHandle);
+    requireAlive(executable->steps);
     const auto last = std::exchange(executable->lastStream, stream);
     if (last && last != stream && !last->reached(executable->lastEnd)) {
       violation("the launch waits for another stream's launch of the same executable");
