@@ -1,6 +1,6 @@
 // A replay is one launch of a driver's graph.
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { registerModule } from 'gpu-offload';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
 import {
@@ -19,6 +19,7 @@ import { describeOnStandIn, onRealGpus } from '../support/devices.js';
 import { expectError } from '../support/expectations.js';
 import { until } from '../support/gates.js';
 import { ONE_THREAD, registerKernels, sharedInts } from '../support/kernels.js';
+import { ROOT } from '../support/package.js';
 import { scratchFolder } from '../support/scratch.js';
 import { gpus } from './gpus.js';
 
@@ -443,8 +444,11 @@ describeOnStandIn('a replay', (gpu) => {
   });
 
   test.each(['cuGraph', 'cuGraphExecDestroy'])('runs on a driver with no %s*', async (prefix) => {
-    // The loader cannot find a function whose name has been changed.
-    const library = join(scratchFolder(), 'libcuda.so.1');
+    // The loader cannot find a renamed function. The copy finds its scripts from its own place.
+    const root = scratchFolder();
+    const library = join(root, relative(ROOT, standInEnv.OFFLOAD_CUDA_LIBRARY));
+    mkdirSync(dirname(library), { recursive: true });
+    symlinkSync(join(ROOT, 'test'), join(root, 'test'));
     const whole = readFileSync(standInEnv.OFFLOAD_CUDA_LIBRARY, 'latin1');
     writeFileSync(library, whole.replaceAll(prefix, prefix.replace('cu', 'no')), 'latin1');
     const { code, stderr, value } = await runChild(
