@@ -149,7 +149,8 @@ using GraphNode = std::variant<Launch, DeviceCopy, Fill>;
 
 // A chain of nodes that a driver runs with one call. It is used by one thread at a time, and is
 // launched on another stream only once its earlier launches are over. Any thread may destroy it,
-// after its last launch is over and before its functions, its memory and its context go.
+// after its last launch is over and before its context goes. Its functions and memory outlive it
+// too, unless the graph has gone stale, and then it is never launched again.
 class ExecutableGraph {
  public:
   virtual ~ExecutableGraph() = default;

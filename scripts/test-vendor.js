@@ -22,7 +22,7 @@ const ON_AMD = ['hsa', 'arrays', 'device', 'memory', 'mapping', 'tools', 'thread
 
 // The tests that depend on a kernel's code or its arguments.
 const ON_REAL_PTX = ['kernel-suite', 'launch', 'modules', 'ptx', 'cuda/launches', 'cuda/faults']
-  .concat(['drivers/real-ptx', 'graphs/replay'])
+  .concat(['drivers/real-ptx', 'graphs/replay', 'cuda/graphs'])
   .map((path) => `test/${path}`);
 
 const build = (...targets) => run(process.execPath, ['scripts/build.js', ...targets]);

@@ -1,9 +1,9 @@
 // The device arrays, mappings and modules that a graph keeps from ending.
 import { DeviceArray, type DeviceBuffer, type Span, wrongDevice } from '../arrays/device-array.js';
 import { OffloadError } from '../base/errors.js';
-import { blockOf, deviceAddressOf, nameOf, notPresent } from '../mapping/table.js';
-import { describeView } from '../memory/host-view.js';
-import type { LocalModule } from '../modules/local-module.js';
+import { blockOf, deviceAddressOf, isGlobal, nameOf, notPresent } from '../mapping/table.js';
+import { describeView, type HostView } from '../memory/host-view.js';
+import { type LocalModule, modulesBinding } from '../modules/local-module.js';
 import { nativeGraphs } from '../native/graphs.js';
 import { Count } from '../shared/holders.js';
 import { endOf, startOf } from '../shared/range-tree.js';
@@ -66,14 +66,18 @@ export class Holds {
   /** Holds all of them or none, as a region does. Call it once. */
   mappings(needed: readonly NeededMapping[]): void {
     const { transactions, mapper, device } = this.#context;
+    const globals: HostView[] = [];
     const hold = (): undefined => {
       for (const { mapping, serial, host } of needed) {
         if (!isLive(mapping, serial)) throw notPresent(host, undefined, device.id);
         mapper.table.holders.add(mapping, Count.Hold, host);
+        if (isGlobal(mapping)) globals.push(host);
       }
     };
     void transactions.run(undefined, 0, hold, undefined);
     this.#mappings = needed;
+    // A global's mapping lasts only as long as its module, whatever holds it.
+    for (const local of globals.flatMap(modulesBinding)) this.module(local);
   }
 
   /** A hold cannot keep every mapping from ending. The caller has the lock. */

@@ -120,6 +120,12 @@ export class LocalModule implements Loadable {
   }
 }
 
+/** This thread's modules that have bound a global to any of a view's bytes. */
+export function modulesBinding({ start, end }: HostView): LocalModule[] {
+  const overlaps = ({ host }: Global): boolean => host.start < end && start < host.end;
+  return [...modules].filter(({ globals }) => [...globals.values()].some(overlaps));
+}
+
 /** The labels of this thread's modules that a device has loaded. */
 export function modulesLoadedOn(context: DeviceContext): string[] {
   const { epoch } = context.transactions.state;

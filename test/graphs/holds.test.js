@@ -67,12 +67,28 @@ describeEachDevice('a graph', (device) => {
     expect(grown()).toMatchObject(NOTHING_LEFT);
   });
 
-  test("is stale once another module's global that it copies has gone", async () => {
-    const [own, base] = [registerModule(BUMP), Int32Array.of(3)];
+  test('keeps the module of a global that it only copies', async () => {
+    const [grown, own, base] = [watchStats(device), registerModule(BUMP), Int32Array.of(3)];
     own.global('base', base);
     await device.load(own);
     const graph = await device.capture((commands) => commands.update(from(base)));
     own.unregister();
+    base[0] = 0;
+    await device.replay(graph);
+    graph.close();
+    expect([base[0], grown()]).toMatchObject([3, NOTHING_LEFT]);
+  });
+
+  test("is stale once another thread's global that it copies has gone", async () => {
+    const [worker, base] = [threadForTest(device), sharedInts(1)];
+    const bind = ({ device, registerModule }, source, base) => {
+      const own = registerModule(source);
+      own.global('base', base);
+      return device.load(own);
+    };
+    await worker.run(bind, BUMP, base);
+    const graph = await device.capture((commands) => commands.update(from(base)));
+    await worker.end();
     await expectError(() => device.replay(graph), 'ERR_STALE_HANDLE', /mapping of .* was dropped/);
     graph.close();
   });
