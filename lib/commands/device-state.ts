@@ -45,6 +45,11 @@ export class DeviceState {
     return words[this.handle + DeviceHeader.Shutdowns];
   }
 
+  /** Whether the program has read the address of any live array. */
+  get hasExposedBlocks(): boolean {
+    return words[this.handle + DeviceHeader.ExposedBlocks] !== 0;
+  }
+
   get firstRing(): number {
     return words[this.handle + DeviceHeader.FirstRing];
   }

@@ -34,6 +34,12 @@ const BYTES_PER_KEPT = 1 << 12;
  */
 const timedQueues = new Set<CommandQueue>();
 
+export interface Abortable {
+  readonly signal: AbortSignal;
+  /** Orders later work after the commands that are yet to be skipped. Returns false if it cannot. */
+  fenceOutputs(): boolean;
+}
+
 export class CommandQueue {
   /** This is zero until the first command, so an unused queue costs no thread. */
   ring = 0;
@@ -45,24 +51,26 @@ export class CommandQueue {
   #limit = 0;
   #watched: number | undefined;
   #closing = false;
-  readonly #signal: AbortSignal | undefined;
+  readonly #abortable: Abortable | undefined;
   #stopListening: (() => void) | undefined;
   #isAborted = false;
+  /** Undefined until the aborted queue has stopped. It is then whether its outputs are fenced. */
+  #isFenced: boolean | undefined;
   /** Whether any command was pending when the signal aborted. */
   wasCutShort = false;
 
-  constructor(device: number, signal?: AbortSignal) {
+  constructor(device: number, abortable?: Abortable) {
     this.#device = device;
-    this.#signal = signal;
+    this.#abortable = abortable;
   }
 
   get hasSignal(): boolean {
-    return this.#signal !== undefined;
+    return this.#abortable !== undefined;
   }
 
   /** This asks the signal itself, since its other listeners may call the queue before ours runs. */
   get isAborted(): boolean {
-    if (this.#signal?.aborted) this.#abort();
+    if (this.#abortable?.signal.aborted) this.#abort();
     return this.#isAborted;
   }
 
@@ -70,7 +78,7 @@ export class CommandQueue {
     if (!this.isAborted) return;
     throw new AbortError(
       "This queue's signal has aborted, so it runs no more commands. Create another queue.",
-      { cause: this.#signal?.reason },
+      { cause: this.#abortable?.signal.reason },
     );
   }
 
@@ -122,7 +130,7 @@ export class CommandQueue {
       const hasStamps = this.outcomes.expectsStamps || timedQueues.size !== 0;
       if (isPending(this.ring, end) || hasStamps) this.#watch();
       else this.#collect();
-      if (this.#hasStopped) this.poll();
+      if (this.#settlesEarly()) this.poll();
     }
     return promise;
   }
@@ -135,7 +143,7 @@ export class CommandQueue {
 
   drain(): void {
     const { ring } = this;
-    while (ring !== 0 && !this.#hasStopped && !nativeQueues.waitBriefly(ring, tailOf(ring)));
+    while (ring !== 0 && !this.#settlesEarly() && !nativeQueues.waitBriefly(ring, tailOf(ring)));
     this.poll();
   }
 
@@ -145,9 +153,18 @@ export class CommandQueue {
     if (this.ring !== 0) this.#watch();
   }
 
-  /** An aborted queue that only waits for another will never touch host memory again. */
-  get #hasStopped(): boolean {
-    return this.#isAborted && nativeQueues.hasQueueStopped(thisThread, this.ring);
+  /**
+   * Whether this aborted queue only waits for another, and its own waits may end. It will never touch
+   * host memory again. No lock may be held.
+   */
+  #settlesEarly(): boolean {
+    if (!this.#isAborted) return false;
+    if (this.#isFenced === undefined && nativeQueues.hasQueueStopped(thisThread, this.ring)) {
+      // The fence is a call on this queue, and may come back here.
+      this.#isFenced = false;
+      this.#isFenced = this.#abortable?.fenceOutputs();
+    }
+    return this.#isFenced === true;
   }
 
   #abort(): void {
@@ -158,7 +175,7 @@ export class CommandQueue {
   }
 
   #open(): void {
-    const signal = this.#signal;
+    const signal = this.#abortable?.signal;
     this.throwIfAborted();
     const ring = nativeQueues.openQueue(thisThread, this.#device, signal !== undefined, () => {
       this.#onProgress();
@@ -181,14 +198,14 @@ export class CommandQueue {
   }
 
   #collect(): number {
-    // This is read first, so that every report from before the stop is among those taken.
-    const hasStopped = this.#hasStopped;
+    // This comes first, so that every report from before the stop is among those taken.
+    const settlesEarly = this.#settlesEarly();
     const completed = completedOf(this.ring);
     if (hasReports(this.ring)) {
       this.outcomes.receive(nativeQueues.takeReports(thisThread, this.ring));
     }
     this.outcomes.settle(completed);
-    if (hasStopped) this.outcomes.settleEarly();
+    if (settlesEarly) this.outcomes.settleEarly();
     this.#kept.release(completed);
     return completed;
   }

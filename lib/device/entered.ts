@@ -3,13 +3,18 @@
 import { type CallKind, ENTER, EXIT } from '../mapping/call-kinds.js';
 import { release } from '../mapping/clause.js';
 import { Plan } from '../mapping/plan.js';
+import { blockOf } from '../mapping/table.js';
 import { serialOf } from '../shared/records.js';
-import type { Clause, View } from '../types.js';
+import { noteExposed } from '../tools/tools.js';
+import type { Submission } from '../transactions/transactions.js';
+import type { View } from '../types.js';
+import { dataCall } from './data-calls.js';
 import type { Runtime } from './runtime.js';
 
 interface Reference {
   readonly mapping: number;
   readonly serial: number;
+  readonly block: number;
   readonly view: View;
 }
 
@@ -27,11 +32,24 @@ export class Entered {
     for (const reference of this.#referencesOf(ENTER, clauses)) this.#change(reference, 1);
   }
 
-  /** Runs an exitData. `exit` gets a release for each of these references that it concerns. */
-  remove(clauses: readonly unknown[], exit: (releases: Clause[]) => void): void {
+  /** The queue's exitData. */
+  exit(submission: Submission, clauses: readonly unknown[]): void {
+    const { isAborted } = submission.queue;
     const own = this.#referencesOf(EXIT, clauses).filter((each) => this.#countOf(each) > 0);
-    exit(own.map(({ view }) => release(view)));
+    if (!isAborted) {
+      void dataCall(this.#runtime, submission, EXIT, clauses);
+    } else if (own.length > 0) {
+      // Tools must not take the results that are given up here for a mistake.
+      for (const { block } of own) noteExposed(block);
+      void dataCall(
+        this.#runtime,
+        submission,
+        EXIT,
+        own.map(({ view }) => release(view)),
+      );
+    }
     for (const reference of own) this.#change(reference, -1);
+    if (isAborted) submission.queue.throwIfAborted();
   }
 
   #countOf({ mapping, serial }: Reference): number {
@@ -54,7 +72,12 @@ export class Entered {
       for (const { host } of plan.items) {
         const mapping = host.isEmpty ? 0 : mapper.table.overlapping(host);
         if (mapping !== 0)
-          found.set(mapping, { mapping, serial: serialOf(mapping), view: host.view });
+          found.set(mapping, {
+            mapping,
+            serial: serialOf(mapping),
+            block: blockOf(mapping),
+            view: host.view,
+          });
       }
     });
     return [...found.values()];

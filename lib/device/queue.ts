@@ -1,6 +1,6 @@
 // Calls that return once their commands are queued.
 import { fill } from '../arrays/fill.js';
-import { hasCode, OffloadError, warn } from '../base/errors.js';
+import { hasCode, OffloadError } from '../base/errors.js';
 import { Waiting } from '../commands/outcomes.js';
 import { CommandQueue } from '../commands/queue.js';
 import { launch } from '../launch/launch.js';
@@ -9,6 +9,7 @@ import { Kernel } from '../modules/module.js';
 import { noteWait } from '../tools/tools.js';
 import type { Completion, Submission } from '../transactions/transactions.js';
 import type * as api from '../types.js';
+import { closedDespiteAbort, queueWithSignal } from './abort.js';
 import { flush } from './backlog.js';
 import { copyCall, othersInCopy } from './copy-call.js';
 import { dataCall } from './data-calls.js';
@@ -45,7 +46,7 @@ export class Queue implements api.Queue {
     const commands = queue.#submission.queue;
     const drained = queue.#runtime.transactions.fence(queue.#synchronizing);
     commands.close();
-    return commands.hasSignal ? despiteAbort(commands, drained) : drained;
+    return commands.hasSignal ? closedDespiteAbort(commands, drained) : drained;
   }
 
   get device(): api.Device {
@@ -58,7 +59,7 @@ export class Queue implements api.Queue {
   }
 
   exitData(...clauses: unknown[]): void {
-    if (this.#entered) this.#exitUnlessAborted(this.#entered, clauses);
+    if (this.#entered) this.#entered.exit(this.#takeTurnEvenIfAborted(), clauses);
     else void dataCall(this.#runtime, this.#takeTurn(), EXIT, clauses);
   }
 
@@ -121,16 +122,6 @@ export class Queue implements api.Queue {
     return 'Queue';
   }
 
-  #exitUnlessAborted(entered: Entered, clauses: readonly unknown[]): void {
-    const submission = this.#takeTurnEvenIfAborted();
-    const { isAborted } = submission.queue;
-    entered.remove(clauses, (releases) => {
-      if (!isAborted) void dataCall(this.#runtime, submission, EXIT, clauses);
-      else if (releases.length > 0) void dataCall(this.#runtime, submission, EXIT, releases);
-    });
-    if (isAborted) submission.queue.throwIfAborted();
-  }
-
   #takeTurn(): Submission {
     const submission = this.#takeTurnEvenIfAborted();
     if (this.#entered) submission.queue.throwIfAborted();
@@ -155,22 +146,6 @@ export class Queue implements api.Queue {
   }
 }
 
-/** Closing succeeds after an abort. If the abort comes meanwhile, nothing else can tell of it. */
-async function despiteAbort(queue: CommandQueue, drained: Completion): Promise<void> {
-  const wasAborted = queue.isAborted;
-  try {
-    await drained;
-  } catch (error) {
-    if (!queue.isAborted || !hasCode(error, 'ABORT_ERR')) throw error;
-  }
-  if (wasAborted || !queue.wasCutShort) return;
-  warn(
-    'ABORT_ERR',
-    'A queue was aborted as it closed, so some of its work may not have run. ' +
-      'Await its wait() before close(), which succeeds either way.',
-  );
-}
-
 function closedError(): OffloadError {
   return new OffloadError('ERR_STALE_HANDLE', 'This queue was closed. Create another.');
 }
@@ -182,7 +157,9 @@ const finalizers = new FinalizationRegistry<CommandQueue>((queue) => {
 export class CreatedQueue extends Queue implements AsyncDisposable {
   constructor(runtime: Runtime, signal: AbortSignal | undefined) {
     runtime.issueDeferredShutdown();
-    const queue = new CommandQueue(runtime.state.handle, signal);
+    const queue = signal
+      ? queueWithSignal(runtime, signal)
+      : new CommandQueue(runtime.state.handle);
     super(runtime, queue);
     finalizers.register(this, queue);
   }

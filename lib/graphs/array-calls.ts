@@ -69,7 +69,7 @@ export class CopyCall implements Call {
 
   #buildTransfer(builder: ProgramBuilder, span: Span, host: HostView, isDownload: boolean): void {
     const transfer = wholeTransfer(span, accessOf(span), host, isDownload);
-    builder.locked(1, (): undefined => {
+    builder.locked((): undefined => {
       requireLive(span);
       builder.prepare(transfer.block);
     });
@@ -82,7 +82,7 @@ export class CopyCall implements Call {
 /** No driver copies between ranges that overlap, so those go by way of scratch memory. */
 function buildDeviceCopy(builder: ProgramBuilder, target: Span, source: Span): void {
   const scratch = overlap(target, source) ? builder.scratch(source.bytes) : undefined;
-  builder.locked(3, (): undefined => {
+  builder.locked((): undefined => {
     if (scratch) addCopy(builder, scratch, source, scratch);
     addCopy(builder, target, scratch ?? source, scratch);
   });
@@ -109,7 +109,7 @@ export class FillCall implements Call {
   build(builder: ProgramBuilder): void {
     const span = this.#span;
     if (span.bytes === 0) return;
-    builder.locked(1, (): undefined => {
+    builder.locked((): undefined => {
       requireLive(span);
       builder.addSteps([{ block: span.buffer.block, access: Access.Shared }], (writer) => {
         writeFill(writer, span, this.#pattern);

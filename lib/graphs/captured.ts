@@ -1,6 +1,8 @@
 // What is behind a user's Graph: its calls, what it holds for them, and how they are replayed.
 import type { Task } from '../base/task.js';
 import { Waiting } from '../commands/outcomes.js';
+import type { CommandQueue } from '../commands/queue.js';
+import { WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { atSite, callSite } from '../tools/call-site.js';
 import { traced } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
@@ -10,7 +12,13 @@ import { naming } from './call.js';
 import type { GraphContext } from './context.js';
 import { Holds } from './holds.js';
 import { Needs } from './needs.js';
-import { type Program, ProgramBuilder, shutDownError, wordsOfReplay } from './program.js';
+import {
+  type Program,
+  ProgramBuilder,
+  requireEpoch,
+  shutDownError,
+  wordsOfReplay,
+} from './program.js';
 import { record, type Recorded } from './recording.js';
 
 export class Captured {
@@ -79,12 +87,12 @@ export class Captured {
     const { state } = transactions;
     if (!state.isRunning || state.epoch !== this.#epoch) throw shutDownError();
     if (isObserved()) return this.#replayForTools(submission);
-    if (!this.#program?.isCurrent()) {
-      this.#checkNow();
-      this.#program = this.#build();
-    }
-    const words = wordsOfReplay(this.#needs.hostCopies);
-    return transactions.run(submission, words, this.#encode, this.#program);
+    return transactions.run(
+      submission,
+      wordsOfReplay(this.#needs.hostCopies),
+      this.#encode,
+      submission,
+    );
   }
 
   #build(): Program {
@@ -97,19 +105,38 @@ export class Captured {
     return builder.finish();
   }
 
-  readonly #encode = ({ parts }: Program): Retry | undefined => {
+  readonly #encode = ({ queue }: Submission): Retry | undefined => {
+    const program = this.#program;
     this.#check();
-    for (const part of parts) {
+    if (!program?.isCurrent()) return () => void (this.#program = this.#build());
+    if (program.preparations.length > 0) return this.#prepare.bind(this, program, queue);
+    for (const part of program.parts) {
       const retry = part();
       if (retry !== undefined) return retry;
     }
     return undefined;
   };
 
+  #prepare({ preparations }: Program, queue: CommandQueue): void {
+    const { transactions } = this.context;
+    const prepareLast = (): undefined => {
+      requireEpoch(transactions, this.#epoch);
+      preparations[preparations.length - 1]();
+    };
+    for (; preparations.length > 0; preparations.pop()) {
+      void transactions.run(
+        { queue, waiting: Waiting.No },
+        2 * WORDS_PER_COMMAND,
+        prepareLast,
+        undefined,
+      );
+    }
+  }
+
   /** Throws unless all that the calls need is still there. The caller holds the lock. */
   readonly #check = (): undefined => {
-    if (this.context.transactions.state.store.generation !== this.#epoch) throw shutDownError();
-    for (const host of this.#needs.hostViews) host.require();
+    requireEpoch(this.context.transactions, this.#epoch);
+    this.#needs.requireHostViews();
     this.#holds.requireMappings();
   };
 

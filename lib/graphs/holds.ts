@@ -4,15 +4,14 @@ import { OffloadError } from '../base/errors.js';
 import { blockOf, deviceAddressOf, isGlobal, nameOf, notPresent } from '../mapping/table.js';
 import { describeView, type HostView } from '../memory/host-view.js';
 import { type LocalModule, modulesBinding } from '../modules/local-module.js';
-import { nativeGraphs } from '../native/graphs.js';
 import { Count } from '../shared/holders.js';
 import { endOf, startOf } from '../shared/range-tree.js';
 import { isLive } from '../shared/records.js';
-import { thisThread } from '../shared/thread.js';
 import type { Details } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
 import type { GraphContext } from './context.js';
 import type { NeededMapping } from './needs.js';
+import type { Segment } from './segment.js';
 
 const detailsOf = (mapping: number): Details => ({
   name: nameOf(mapping),
@@ -23,8 +22,7 @@ const detailsOf = (mapping: number): Details => ({
 });
 
 export class Holds {
-  /** The ids of the steps that the addon keeps. */
-  readonly nativeGraphs: number[] = [];
+  readonly segments: Segment[] = [];
   readonly #context: GraphContext;
   /** The graph's own reference to each allocation, by the user's. */
   readonly #buffers = new WeakMap<DeviceBuffer, DeviceBuffer>();
@@ -95,7 +93,7 @@ export class Holds {
   /** Nothing goes before its queued uses are done. It works on a lost or stopped device. */
   release(): void {
     const { transactions } = this.#context;
-    nativeGraphs.releaseGraphs(thisThread, this.nativeGraphs);
+    for (const segment of this.segments) segment.release();
     void transactions.runIfRunning(undefined, 0, this.#releaseMappings, undefined);
     for (const release of this.#releases) release();
     for (const local of this.#modules) local.release();

@@ -87,7 +87,7 @@ export class LaunchCall implements Call {
     const kernel = this.#kernel;
     this.#pack();
     if (geometry.isEmpty) return;
-    const { plan, tables, tablesItem, arrayCount } = packed;
+    const { plan, tables, tablesItem } = packed;
     const image = tablesItem < 0 ? undefined : plan.items[tablesItem].host;
     const original = image && builder.scratch(image.bytes);
     // What a kernel writes to a table must be gone by the next replay, so it gets a fresh copy.
@@ -95,13 +95,13 @@ export class LaunchCall implements Call {
     const copy = original && isWritable ? builder.scratch(original.bytes) : undefined;
 
     this.#uploads?.build(builder);
-    builder.locked(plan.itemCount + arrayCount + 1, () => {
+    builder.locked(() => {
       const retry = this.#bind(copy ?? original);
       if (retry !== undefined) return retry;
       if (original) {
         // No call waits for this upload. If it fails, the replays report that.
-        const flags = Flag.Overwrites | Flag.Quiet;
-        this.#context.encoder.transfer(transferOf(original, image, false, Access.Exclusive, flags));
+        const flags = Flag.Overwrites | Flag.Quiet | Flag.Prepares;
+        builder.uploadOnce(transferOf(original, image, false, Access.Exclusive, flags));
         if (copy) addCopy(builder, copy, original, copy);
       }
       const blocks = bindings.blocks.slice(0, bindings.blockCount);

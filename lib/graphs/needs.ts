@@ -4,7 +4,7 @@ import { OffloadError } from '../base/errors.js';
 import { MapType } from '../mapping/clause.js';
 import type { Plan } from '../mapping/plan.js';
 import type { MappingTable } from '../mapping/table.js';
-import { detachedError, type HostView } from '../memory/host-view.js';
+import { describeView, detachedError, type HostView } from '../memory/host-view.js';
 import type { Retry } from '../transactions/retry.js';
 
 /** Each is a command of its own, and all of a replay's commands must fit in a queue together. */
@@ -38,9 +38,9 @@ export function resolvePresent(
 export class Needs {
   /** By serial. */
   readonly mappings = new Map<number, NeededMapping>();
-  /** The views whose bytes a replay touches. None may be detached by then. */
-  readonly hostViews = new Set<HostView>();
   hostCopies = 0;
+  /** The views whose bytes a replay touches, with their lengths at the capture. */
+  readonly #hostViews = new Map<HostView, number>();
 
   /** The caller holds the lock. */
   addSpan(span: Span): void {
@@ -53,15 +53,25 @@ export class Needs {
   addPlan(plan: Plan): void {
     for (const { group, host } of plan.items.slice(0, plan.itemCount)) {
       // A view that is in no group is managed, or empty.
-      if (group === undefined) this.hostViews.add(host);
+      if (group === undefined) this.#hostViews.set(host, host.bytes);
       else if (group.mapping !== 0) {
         this.mappings.set(group.serial, { mapping: group.mapping, serial: group.serial, host });
       }
     }
   }
 
+  requireHostViews(): void {
+    for (const [host, bytes] of this.#hostViews) {
+      if (host.require().bytes === bytes) continue;
+      throw new OffloadError(
+        'ERR_STALE_HANDLE',
+        `This graph is stale: ${describeView(host, undefined)} has grown. Capture again.`,
+      );
+    }
+  }
+
   addHostCopy(host: HostView): void {
-    this.hostViews.add(host);
+    this.#hostViews.set(host, host.bytes);
     if (++this.hostCopies <= MOST_HOST_COPIES) return;
     throw new OffloadError(
       'ERR_INVALID_ARGUMENT',

@@ -7,13 +7,14 @@ import type { CommandWriter } from '../commands/writer.js';
 import { Contents, contentsOf } from '../memory/block.js';
 import { toArrayClass } from '../memory/element-types.js';
 import type { LoadedKernel } from '../modules/loaded-kernel.js';
-import { nativeGraphs } from '../native/graphs.js';
 import { Replay, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
-import { thisThread } from '../shared/thread.js';
-import { Access, type BlockUse } from '../transactions/encoder.js';
+import { isLive } from '../shared/records.js';
+import { Access, type BlockUse, type Transfer } from '../transactions/encoder.js';
 import type { Retry } from '../transactions/retry.js';
+import type { Transactions } from '../transactions/transactions.js';
 import type { GraphContext } from './context.js';
 import type { Holds } from './holds.js';
+import { Segment } from './segment.js';
 import { Steps } from './steps.js';
 
 /** Encodes some of a replay's commands, inside its transaction. */
@@ -21,13 +22,22 @@ export type Part = () => Retry | undefined;
 
 export interface Program {
   readonly parts: readonly Part[];
-  /** False once a module has bound another global, which its kernels must be ordered with too. */
+  /**
+   * Each encodes at most two commands, for memory that is not yet ready. The first replay runs and
+   * removes them beforehand, in transactions of their own, since all together may not fit in a queue.
+   */
+  readonly preparations: (() => undefined)[];
+  /** False once a module has gained or lost a bound global. The caller holds the lock. */
   isCurrent(): boolean;
 }
 
 /** The most words that a replay's commands can take. */
 export const wordsOfReplay = (hostCopies: number): number =>
   hostCopies * (WORDS_PER_COMMAND + Replay.Words) + Replay.Words;
+
+/** Counts the globals that were ever bound, and those that have ended since. */
+const changesTo = (globals: LoadedKernel['globals']): number =>
+  globals.length + globals.filter(({ mapping, serial }) => !isLive(mapping, serial)).length;
 
 export function shutDownError(): OffloadError {
   return new OffloadError(
@@ -36,12 +46,19 @@ export function shutDownError(): OffloadError {
   );
 }
 
+/** The caller holds the lock. */
+export function requireEpoch({ state }: Transactions, epoch: number): void {
+  if (state.store.generation !== epoch) throw shutDownError();
+}
+
 export class ProgramBuilder {
   readonly #context: GraphContext;
   readonly #holds: Holds;
   readonly #epoch: number;
   readonly #parts: Part[] = [];
-  readonly #globalCounts = new Map<LoadedKernel['globals'], number>();
+  readonly #preparations: (() => undefined)[] = [];
+  readonly #unprepared = new Set<number>();
+  readonly #globalChanges = new Map<LoadedKernel['globals'], number>();
   /** These three describe the steps since the last part. */
   readonly #steps: Steps;
   readonly #accesses = new Map<number, Access>();
@@ -63,14 +80,14 @@ export class ProgramBuilder {
     return span;
   }
 
-  /** Runs `body` under the lock. It may use that many blocks, and encode one upload. */
-  locked(blocks: number, body: () => Retry | undefined): void {
-    const { transactions, submission } = this.#context;
+  /** Runs `body` under the lock. It encodes nothing on any queue. */
+  locked(body: () => Retry | undefined): void {
+    const { transactions } = this.#context;
     const ifCurrent = (): Retry | undefined => {
-      if (transactions.state.store.generation !== this.#epoch) throw shutDownError();
+      requireEpoch(transactions, this.#epoch);
       return body();
     };
-    void transactions.run(submission, (blocks + 1) * WORDS_PER_COMMAND, ifCurrent, undefined);
+    void transactions.run(undefined, 0, ifCurrent, undefined);
   }
 
   /** Call it inside `locked`. */
@@ -82,13 +99,24 @@ export class ProgramBuilder {
     this.#steps.add(write);
   }
 
-  /** Clears a new allocation now, so that no replay needs room for that. Call it inside `locked`. */
+  /** Has the first replay clear the block, if it is a new allocation. Call it inside `locked`. */
   prepare(block: number): void {
-    if (contentsOf(block) !== Contents.Ready) this.#context.encoder.acquire(block, Access.Shared);
+    if (contentsOf(block) === Contents.Ready || this.#unprepared.has(block)) return;
+    this.#unprepared.add(block);
+    this.#preparations.push((): undefined => {
+      if (contentsOf(block) !== Contents.Ready) this.#context.encoder.acquire(block, Access.Shared);
+    });
   }
 
+  uploadOnce(transfer: Transfer): void {
+    this.#preparations.push((): undefined => {
+      this.#context.encoder.transfer(transfer);
+    });
+  }
+
+  /** Call it inside `locked`. */
   countLaunch({ globals }: LoadedKernel): void {
-    this.#globalCounts.set(globals, globals.length);
+    if (!this.#globalChanges.has(globals)) this.#globalChanges.set(globals, changesTo(globals));
     this.#launches++;
   }
 
@@ -99,27 +127,22 @@ export class ProgramBuilder {
 
   finish(): Program {
     this.#endSteps();
-    const counts = [...this.#globalCounts];
-    const isCurrent = (): boolean => counts.every(([globals, count]) => globals.length === count);
-    return { parts: this.#parts, isCurrent };
+    const changes = [...this.#globalChanges];
+    const isCurrent = (): boolean =>
+      changes.every(([globals, count]) => changesTo(globals) === count);
+    return { parts: this.#parts, preparations: this.#preparations, isCurrent };
   }
 
   #endSteps(): void {
     if (this.#steps.isEmpty) return;
-    const { transactions, encoder } = this.#context;
     const steps = this.#steps.take();
-    let graph = 0;
-    this.locked(0, () => {
-      graph = nativeGraphs.createGraph(transactions.state.handle, thisThread, steps);
-      this.#holds.nativeGraphs.push(graph);
-      return undefined;
-    });
     const uses = Array.from(this.#accesses, ([block, access]) => ({ block, access }));
-    const launches = this.#launches;
+    this.locked((): undefined => {
+      const segment = new Segment(this.#context.encoder, steps, uses, this.#launches);
+      this.#holds.segments.push(segment);
+      this.#parts.push(segment.encode);
+    });
     this.#accesses.clear();
     this.#launches = 0;
-    this.#parts.push((): undefined => {
-      encoder.replay(graph, uses, launches);
-    });
   }
 }

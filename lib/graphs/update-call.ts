@@ -29,7 +29,7 @@ export class UpdateCall implements Call {
   build(builder: ProgramBuilder): void {
     const plan = this.#plan;
     if (plan.itemCount === 0) return;
-    builder.locked(plan.itemCount, () => {
+    builder.locked(() => {
       const retry = this.#resolve();
       if (retry !== undefined) return retry;
       // An association's device array may be new.

@@ -49,6 +49,8 @@ export interface Manifest {
   readonly kernels: readonly KernelEntry[];
   /** The user's `__device__` and `__constant__` variables, by source name with namespaces. */
   readonly variables: readonly VariableEntry[];
+  /** It may have other writable variables, which cannot be bound, such as a function's `static`. */
+  readonly hasUnlistedVariables?: boolean;
   /** The structs that the kernels take, and every type within them. Older bundles have none. */
   readonly types?: readonly DataType[];
   /** CPU code has this if it was translated from PTX. */

@@ -4,6 +4,8 @@ import { sourceName } from './symbol-name.js';
 
 // The compiler makes these symbols for string literals, the math library's tables and the like.
 const COMPILERS_OWN = /^(\$|\.|__cuda|__nv_|__unnamed_|$)/;
+/** How the mangled name of a function's static variable starts. */
+const LOCAL_NAME = '_ZZ';
 
 /** Gives each symbol its name in the source. A symbol that has none is its own name. */
 export function manifestOf(kernels: readonly string[], variables: readonly string[]): Manifest {
@@ -25,6 +27,9 @@ export function manifestOf(kernels: readonly string[], variables: readonly strin
     variables: variables
       .filter((symbol) => !COMPILERS_OWN.test(symbol) && sourceName(symbol) !== undefined)
       .map((symbol) => ({ name: nameOf(symbol), symbol })),
+    ...(variables.some((symbol) => symbol.startsWith(LOCAL_NAME)) && {
+      hasUnlistedVariables: true,
+    }),
   };
 }
 

@@ -23,6 +23,7 @@ export const NOT_POOLED = -1;
 export const addressOfBlock = (block: number): number => doubles[(block + BlockField.Address) >> 1];
 export const sizeClassOfBlock = (block: number): number => words[block + BlockField.SizeClass];
 export const poisonWordOf = (block: number): number => block + BlockField.Poison;
+export const blockOfPoisonWord = (poisonWord: number): number => poisonWord - BlockField.Poison;
 export const usersOf = (block: number): number => words[block + BlockField.Users];
 export const marksOf = (block: number): number => words[block + BlockField.Marks];
 export const isDivided = (block: number): boolean => (marksOf(block) & Mark.Divided) !== 0;

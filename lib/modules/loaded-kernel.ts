@@ -4,11 +4,12 @@ import { formatSignature } from '../compiler/signatures/signature.js';
 import type { DataType } from '../images/data-type.js';
 import type { Manifest, Parameter } from '../images/image.js';
 import type { BoundGlobal } from '../mapping/permanent.js';
-import { Flag, OffsetTable } from '../native/layouts/commands.js';
+import { type Flag, OffsetTable } from '../native/layouts/commands.js';
 import type { FunctionInfo } from '../native/modules.js';
 import { namedWords, words } from '../shared/heap.js';
 import { Form, type Layout, layoutOfParameter } from '../structs/layout.js';
 import type { Pointer } from '../tools/tools.js';
+import { reachOf } from './reach.js';
 
 /** CUDA's own limit. */
 export const MOST_ARGUMENT_BYTES = 32764;
@@ -27,10 +28,6 @@ function offsetTableOf(slots: readonly Slot[]): number {
   words.set(offsets, table + OffsetTable.Words);
   return table;
 }
-
-/** A compressed image has an empty manifest, and may hold anything. */
-const mayWriteGlobals = ({ kernels, variables }: Manifest): boolean =>
-  kernels.length === 0 || variables.some(({ isConstant }) => !isConstant);
 
 type LoadFacts = Pick<LoadedKernel, 'epoch' | 'globals' | 'checkedVariables'> & {
   readonly manifests: readonly Manifest[];
@@ -76,7 +73,7 @@ export class LoadedKernel {
     this.epoch = load.epoch;
     this.globals = load.globals;
     this.checkedVariables = load.checkedVariables;
-    this.flags = load.manifests.some(mayWriteGlobals) ? Flag.WritesGlobals : Flag.None;
+    this.flags = reachOf(load.manifests, parameters);
     let end = 0;
     this.slots = parameters.map((parameter) => {
       const offset = Math.ceil(end / parameter.alignment) * parameter.alignment;

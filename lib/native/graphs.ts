@@ -5,8 +5,11 @@ import { addon } from './addon.js';
 interface Graphs {
   /** `steps` are launches, copies and fills, as in a ring. Call it under the device's lock. */
   createGraph(device: number, thread: number, steps: Uint8Array): number;
-  /** Each goes after its queued replays. Call it before letting go of their memory and modules. */
-  releaseGraphs(thread: number, graphs: readonly number[]): void;
+  /**
+   * It goes after `replays`, which are pairs of a ring and a position. Call it before letting go of
+   * its memory and modules.
+   */
+  releaseGraph(graph: number, replays: readonly number[]): void;
 }
 
 export const nativeGraphs = addon as Graphs;

@@ -23,6 +23,11 @@ interface Queues {
    * queue. onProgress is called when this turns true.
    */
   hasQueueStopped(thread: number, ring: number): boolean;
+  /**
+   * The poison word of each block that a pending command of this thread's ring is to write. It is
+   * undefined if any command involves another device.
+   */
+  pendingOutputs(ring: number): number[] | undefined;
   wakeQueue(ring: number): void;
   /** Asks for one call of onProgress, and keeps the event loop alive until unwatchQueue. */
   watchQueue(thread: number, ring: number, position: number): void;

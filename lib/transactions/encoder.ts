@@ -143,7 +143,7 @@ export class CommandEncoder {
         }),
       );
     }
-    this.#writer.fill(Flag.Overwrites | Flag.Clears, poisonWordOf(block), address, bytes, 0, 1);
+    this.#writer.fill(Flag.Overwrites | Flag.Prepares, poisonWordOf(block), address, bytes, 0, 1);
     this.mark(block, Access.Exclusive);
     if (isSeen) observer.stopTiming();
   }

@@ -15,6 +15,16 @@ std::vector<std::byte> toBytes(const Napi::Value& uint8Array) {
   return {first, first + array.ByteLength()};
 }
 
+std::vector<Event> toEvents(const Napi::Value& array) {
+  const auto pairs = array.As<Napi::Array>();
+  std::vector<Event> events;
+  for (uint32_t i = 0; i < pairs.Length(); i += 2) {
+    events.push_back(
+        {&Ring::at(toInt(pairs.Get(i))), static_cast<Position>(toInt(pairs.Get(i + 1)))});
+  }
+  return events;
+}
+
 Napi::Value fromBytes(Napi::Env env, const std::vector<std::byte>& bytes) {
   return Napi::Buffer<std::byte>::Copy(env, bytes.data(), bytes.size());
 }

@@ -26,6 +26,8 @@ inline uint64_t toSize(const Napi::Value& value) {
 inline std::string toString(const Napi::Value& value) { return value.As<Napi::String>(); }
 std::vector<std::string> toStrings(const Napi::Value& array);
 std::vector<std::byte> toBytes(const Napi::Value& uint8Array);
+// The array has a ring and a position for each.
+std::vector<Event> toEvents(const Napi::Value& array);
 // A call about a device has its handle as the first argument.
 inline Device& deviceOf(Call call) { return Device::at(toInt(call[0])); }
 

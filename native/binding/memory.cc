@@ -44,12 +44,7 @@ void releaseBlock(Call call) {
   Device& device = deviceOf(call);
   const auto resources = device.resources();
   if (!resources) return;
-  const auto pairs = call[3].As<Napi::Array>();
-  std::vector<Event> uses;
-  for (uint32_t i = 0; i < pairs.Length(); i += 2) {
-    uses.push_back(
-        {&Ring::at(toInt(pairs.Get(i))), static_cast<Position>(toInt(pairs.Get(i + 1)))});
-  }
+  std::vector<Event> uses = toEvents(call[3]);
   const heap::Index stage = toInt(call[4]);
   heap::word(stage) = static_cast<int32_t>(Stage::Releasing);
   device.deferredReleases().schedule(

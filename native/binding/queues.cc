@@ -6,6 +6,7 @@
 #include "binding/thread-state.h"
 #include "platform/thread.h"
 #include "runtime/device.h"
+#include "runtime/pending-steps.h"
 
 namespace offload::binding {
 namespace {
@@ -50,6 +51,14 @@ Napi::Value hasQueueStopped(Call call) {
   return Napi::Boolean::New(call.Env(), queueOf(call).queue->hasStopped());
 }
 
+Napi::Value pendingOutputs(Call call) {
+  const auto outputs = outputsOfPending(Ring::at(toInt(call[0])));
+  if (!outputs) return call.Env().Undefined();
+  auto result = Napi::Array::New(call.Env());
+  for (const PoisonWord poisonWord : *outputs) result.Set(result.Length(), poisonWord);
+  return result;
+}
+
 void wakeQueue(Call call) { Ring::at(toInt(call[0])).wakeReader(); }
 
 void watchQueue(Call call) {
@@ -92,6 +101,7 @@ void exportQueues(Napi::Object exports) {
   define<closeQueue>(exports, "closeQueue");
   define<abortQueue>(exports, "abortQueue");
   define<hasQueueStopped>(exports, "hasQueueStopped");
+  define<pendingOutputs>(exports, "pendingOutputs");
   define<wakeQueue>(exports, "wakeQueue");
   define<watchQueue>(exports, "watchQueue");
   define<unwatchQueue>(exports, "unwatchQueue");

@@ -39,7 +39,7 @@ ThreadState& ThreadState::of(const Napi::Value& id) {
 ThreadState::~ThreadState() {
   if (!threads::processExiting()) {
     dropUnseenWork();
-    graphs::release(graphs::ownedBy(id_), rings());
+    graphs::releaseAllOf(id_, rings());
   }
   // This comes before any wait, so that other threads can take over this one's locks while its
   // transfers finish.

@@ -37,9 +37,9 @@ class ThreadState {
   const std::shared_ptr<Notifier>& collected() const { return collected_; }
   // The open queues, by the heap index of their rings.
   std::map<heap::Index, OpenQueue>& queues() { return queues_; }
-  std::vector<Ring*> rings() const;
 
  private:
+  std::vector<Ring*> rings() const;
   void dropUnseenWork();
   bool waitForTransfers(std::chrono::milliseconds timeout);
 

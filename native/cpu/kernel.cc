@@ -4,6 +4,7 @@
 #include <chrono>
 #include <exception>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "cpu/faults.h"
@@ -21,6 +22,8 @@ constexpr uint64_t kPiecesPerCore = 128;
 constexpr std::chrono::nanoseconds kPieceTime = std::chrono::microseconds(100);
 // Long blocks may follow brief ones, so an urgent stop also needs a limit on the blocks between.
 constexpr uint64_t kMostBlocksIfUrgent = 16;
+// How long a cancelled launch waits for its running blocks.
+constexpr std::chrono::milliseconds kPatience{100};
 
 uint64_t volume(const Dim3& size) { return uint64_t{size[0]} * size[1] * size[2]; }
 
@@ -63,10 +66,14 @@ class ParallelLaunch final : public ParallelLoop {
  private:
   void perform(uint64_t first, uint64_t count, bool byCaller) noexcept override {
     const auto start = std::chrono::steady_clock::now();
+    working_++;
     try {
       runBlocks(code_, launch_, first, count, &failed_);
-    } catch (...) {
+      working_--;
+    } catch (const std::exception&) {
+      working_--;
       cancel();
+      if (currentError().status() == Status::Aborted) letOthersFinish();
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
     if (!byCaller) return;
@@ -74,8 +81,17 @@ class ParallelLaunch final : public ParallelLoop {
     ownBlocks_ += count;
   }
 
+  // Their blocks are abandoned after this, since they may be waiting for one that will never start.
+  void letOthersFinish() const {
+    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    while (working_ != 0 && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(kPieceTime);
+    }
+  }
+
   const Code& code_;
   const Launch& launch_;
+  std::atomic<uint32_t> working_{0};  // the threads that are running blocks
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
   std::chrono::duration<float, std::nano> ownTime_{0};

@@ -57,9 +57,11 @@ enum class Flag : int32_t {
   Quiet = 4096,
   WorkerOwned = 8192,
   ToShared = 16384,
-  Clears = 32768,
-  WritesGlobals = 65536,
+  Prepares = 32768,
+  WritesUnlisted = 65536,
   UsesManaged = 131072,
+  HasPointerData = 262144,
+  TakesWideInteger = 524288,
 };
 
 constexpr int32_t kGeometryWords = 7;

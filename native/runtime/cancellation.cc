@@ -27,7 +27,7 @@ void Cancellation::drop(std::shared_ptr<const UnseenWork> work) {
 bool Cancellation::isUnwanted(const Command& command) const {
   if (!isAborted_) return unseen_->includes(command);
   // The checker forgets a ticket only once its queue has claimed it.
-  return !command.has(Flag::Clears) && command.opcode() != Opcode::Ticket;
+  return !command.has(Flag::Prepares) && command.opcode() != Opcode::Ticket;
 }
 
 }  // namespace offload

@@ -66,12 +66,12 @@ std::shared_ptr<Graph> find(const ReplayCommand& command) {
   return entry ? entry->graph : nullptr;
 }
 
-std::vector<Id> ownedBy(threads::Id owner) {
-  return idsWhere([&](const Entry& entry) { return entry.owner == owner; });
+void release(Id id, std::vector<Event> replays) {
+  const auto entry = entryOf(id);
+  if (entry) entry->device->deferredReleases().schedule(std::move(replays), [id] { destroy(id); });
 }
 
-void release(const std::vector<Id>& ids, const std::vector<Ring*>& rings) {
-  if (ids.empty()) return;
+void releaseAllOf(threads::Id owner, const std::vector<Ring*>& rings) {
   std::map<Id, std::vector<Event>> lastReplays;
   for (Ring* ring : rings) {
     ring->forEachPending([&](const Command& command, Position end) {
@@ -81,9 +81,8 @@ void release(const std::vector<Id>& ids, const std::vector<Ring*>& rings) {
       events.push_back({ring, end});
     });
   }
-  for (const Id id : ids) {
-    const auto entry = entryOf(id);
-    if (entry) entry->device->deferredReleases().schedule(lastReplays[id], [id] { destroy(id); });
+  for (const Id id : idsWhere([&](const Entry& entry) { return entry.owner == owner; })) {
+    release(id, lastReplays[id]);
   }
 }
 

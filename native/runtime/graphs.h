@@ -22,11 +22,12 @@ using Id = uint64_t;
 Id add(Device& device, threads::Id owner, std::vector<std::byte> encoded);
 // It never returns null for a command that is pending.
 std::shared_ptr<Graph> find(const ReplayCommand& command);
-std::vector<Id> ownedBy(threads::Id owner);
 
-// Destroys each graph after its pending replays. The owner calls it with its rings, before it lets
-// go of the graphs' memory and modules, so those outlive them.
-void release(const std::vector<Id>& ids, const std::vector<Ring*>& rings);
+// Destroys a graph after those replays. The owner calls it before it lets go of the graph's memory
+// and modules, so they outlive it.
+void release(Id id, std::vector<Event> replays);
+// The same for a thread that is ending, which calls it with its rings.
+void releaseAllOf(threads::Id owner, const std::vector<Ring*>& rings);
 // The device is shutting down, and its queues are done.
 void destroyAllOf(const Device& device);
 

@@ -154,7 +154,7 @@ void Queue::runCommand(const Command& command, Position end) {
   if (command.opcode() == Opcode::Wait) return waitFor(command.as<WaitCommand>());
   if (isTransfer(command) && hostAccess_.isRevoked()) return cancel(command.as<TransferCommand>());
   if (command.opcode() == Opcode::Replay) return replay(command.as<ReplayCommand>(), end);
-  runStep(command, end);
+  if (const failures::Id failure = runStep(command, end)) fail(command, end, failure);
 }
 
 void Queue::replay(const ReplayCommand& command, Position end) {
@@ -168,10 +168,16 @@ void Queue::replay(const ReplayCommand& command, Position end) {
   } catch (const std::exception&) {
     return fail(command, end, device_.recordFailure(currentError()));
   }
-  for (const Command* step : graph->steps()) runStep(*step, end);
+  // Callers get only a replay's first failure, and a report for each step could fill the memory.
+  bool hasFailed = false;
+  for (const Command* step : graph->steps()) {
+    const failures::Id failure = runStep(*step, end);
+    if (failure == 0) continue;
+    std::exchange(hasFailed, true) ? poisonOutputs(*step, failure) : fail(*step, end, failure);
+  }
 }
 
-void Queue::runStep(const Command& command, Position end) {
+failures::Id Queue::runStep(const Command& command, Position end) {
   failures::Id failure = device_.lost();
   if (failure == 0 && cancellation_.covers(command)) failure = cancellation_.failure();
   try {
@@ -186,13 +192,13 @@ void Queue::runStep(const Command& command, Position end) {
   } catch (const std::exception&) {
     failure = device_.recordFailure(currentError());
   }
-  if (failure != 0) fail(command, end, failure);
+  return failure;
 }
 
 // A kernel must finish if it may write device memory that poison would not cover. That memory would
 // be left half written, and read as good.
 bool Queue::mayStopMidway(const Command& command) const {
-  return cancellable_ != Cancellable::Never && !command.has(Flag::WritesGlobals) &&
+  return cancellable_ != Cancellable::Never && !command.has(Flag::WritesUnlisted) &&
          !device_.hasExposedBlocks();
 }
 

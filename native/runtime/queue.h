@@ -65,7 +65,7 @@ class Queue {
   void park(Ring& other, Position position);
   void noteStopped();
   void replay(const ReplayCommand& command, Position end);
-  void runStep(const Command& command, Position end);
+  failures::Id runStep(const Command& command, Position end);
   bool mayStopMidway(const Command& command) const;
   void endBatch(Position end, Timed timed = Timed::No);
   void completeBatch(Position end, Timed timed, const Completion& completion);

@@ -1,11 +1,9 @@
 #include "runtime/unseen-work.h"
 
-#include <memory>
-#include <set>
 #include <unordered_map>
 
 #include "layouts/block.h"
-#include "runtime/graphs.h"
+#include "runtime/pending-steps.h"
 #include "runtime/poison.h"
 
 namespace offload {
@@ -38,46 +36,69 @@ bool hasOtherEffects(const Command& command) {
   // A kernel that is given nothing to write must have some other way to matter.
   bool writes = false;
   forEachBlock(command, [&](PoisonWord, bool isWritten) { writes = writes || isWritten; });
-  return !writes || command.has(Flag::WritesGlobals) || command.has(Flag::UsesManaged);
+  return !writes || command.has(Flag::WritesUnlisted) || command.has(Flag::UsesManaged) ||
+         command.has(Flag::HasPointerData);
+}
+
+// Whether a kernel could read memory that it was not given, through a pointer that was stored.
+bool mayReadAnything(const Command& command) {
+  return command.has(Flag::HasPointerData) || command.has(Flag::WritesUnlisted) ||
+         command.has(Flag::TakesWideInteger);
+}
+
+struct Pending {
+  const Command* command;
+  // No command from this index on runs before this one.
+  size_t afterPredecessors;
+};
+
+std::vector<Pending> listPending(const std::vector<Ring*>& rings, Graphs& replayed) {
+  std::vector<Pending> pending;
+  bool isInOrder = true;
+  for (const Ring* ring : rings) {
+    forEachPendingStep(*ring, replayed, [&](const Command& command) {
+      // After a wait, or a graph's second replay, the list no longer shows what runs first.
+      if (command.opcode() == Opcode::Wait || command.opcode() == Opcode::Replay) isInOrder = false;
+      pending.push_back({&command, pending.size()});
+    });
+  }
+  if (!isInOrder) {
+    for (Pending& each : pending) each.afterPredecessors = pending.size();
+  }
+  return pending;
 }
 
 }  // namespace
 
-// The order of the commands is ignored, which can only keep more of them.
+// The order of the commands is mostly ignored, which can only keep more of them.
 UnseenWork::UnseenWork(const std::vector<Ring*>& rings) {
-  std::vector<const Command*> seenCommands;
-  std::unordered_multimap<PoisonWord, const Command*> writers;
-  const auto add = [&](const Command& command) {
-    bool isSeen = hasOtherEffects(command);
-    forEachOperand(command, [&](PoisonWord poisonWord, bool isWritten) {
-      if (!isWritten) return;
-      writers.emplace(poisonWord, &command);
-      isSeen = isSeen || isShared(poisonWord);
-    });
-    if (isSeen) seenCommands.push_back(&command);
+  Graphs replayed;
+  const std::vector<Pending> pending = listPending(rings, replayed);
+  std::vector<size_t> unvisited;
+  std::vector<bool> isSeen(pending.size());
+  const auto see = [&](size_t index) {
+    if (!isSeen[index]) unvisited.push_back(index);
+    isSeen[index] = true;
   };
 
-  std::set<std::shared_ptr<Graph>> replayed;
-  for (const Ring* ring : rings) {
-    ring->forEachPending([&](const Command& command, Position) {
-      if (command.opcode() != Opcode::Replay) return add(command);
-      // The replay may have ended by now, and a closed graph with it.
-      const auto graph = graphs::find(command.as<ReplayCommand>());
-      if (!graph || !replayed.insert(graph).second) return;
-      for (const Command* step : graph->steps()) add(*step);
+  std::unordered_multimap<PoisonWord, size_t> writers;
+  for (size_t index = 0; index < pending.size(); index++) {
+    if (hasOtherEffects(*pending[index].command)) see(index);
+    forEachOperand(*pending[index].command, [&](PoisonWord poisonWord, bool isWritten) {
+      if (isWritten) writers.emplace(poisonWord, index);
+      if (isWritten && isShared(poisonWord)) see(index);
     });
   }
 
   // Whatever a seen command uses is seen, and so is every command that writes that.
-  std::unordered_set<const Command*> visited;
-  while (!seenCommands.empty()) {
-    const Command* command = seenCommands.back();
-    seenCommands.pop_back();
-    if (!visited.insert(command).second) continue;
+  for (size_t seenPrefix = 0; !unvisited.empty();) {
+    const auto [command, afterPredecessors] = pending[unvisited.back()];
+    unvisited.pop_back();
+    while (mayReadAnything(*command) && seenPrefix < afterPredecessors) see(seenPrefix++);
     forEachOperand(*command, [&](PoisonWord poisonWord, bool isWritten) {
       if ((poisonWord == kHostMemory && isWritten) || !seen_.insert(poisonWord).second) return;
       const auto [first, last] = writers.equal_range(poisonWord);
-      for (auto each = first; each != last; ++each) seenCommands.push_back(each->second);
+      for (auto each = first; each != last; ++each) see(each->second);
     });
   }
 }

@@ -203,8 +203,8 @@ describeOnStandIn('a replay', (gpu) => {
         commands.copy(history.subarray(i, i + 1), x);
       }
     });
-    await gpu.queue.wait();
     expect(await workOf(() => gpu.replay(graph))).toEqual({
+      cuMemsetD8Async: 2, // new arrays are zeroed at their first use
       cuGraphCreate: 1,
       cuGraphAddKernelNode: 100,
       cuGraphAddMemcpyNode: 100,

@@ -186,6 +186,37 @@ describeEachDevice('an aborted queue', (device) => {
     expect(x[0]).toBe(2);
   });
 
+  test.each(['here', 'on another device'])(
+    'that gives up early still comes before later work on its outputs %s',
+    async (place) => {
+      const [{ queue, abort }, other, gate] = [
+        abortable(device),
+        device.createQueue(),
+        createGate(device),
+      ];
+      const owner = place === 'here' ? device : partnerOf(device);
+      const [source, stale, refilled] = await Promise.all(
+        [device, owner, owner].map((each) => each.upload(Int32Array.of(1))),
+      );
+      const [third, host] = [owner.createQueue(), new Int32Array(1)];
+      other.launch(kernels.gate, ONE_THREAD, gate.address);
+      queue.after(other.record());
+      for (const target of [stale, refilled]) queue.copy(target, source);
+      await gate.reached();
+      abort();
+      const reused = expectAbort(() => queue.wait()).then(() => {
+        third.fill(refilled, 8);
+        third.copy(host, stale);
+        return expectPoisoned(() => third.close());
+      });
+      for (let turn = 0; turn < 3; turn++) await quiesce().then(nextTurn);
+      gate.open();
+      await Promise.all([reused, other.close()]);
+      expect(await refilled.at(0)).toBe(8);
+      for (const array of [source, stale, refilled]) array[Symbol.dispose]();
+    },
+  );
+
   test('does not give up while a command of its own still runs', async () => {
     const [{ queue, abort }, gate] = [abortable(device), createGate(device)];
     queue.launch(kernels.gate, ONE_THREAD, gate.address);
@@ -296,10 +327,20 @@ describe.skipIf(onRealGpus)('an abort on the CPU device', () => {
     }));
 
   test('stops a kernel whose module has only constants', () =>
-    expectStopped(walkBeside('__constant__ int table[2];')));
+    expectStopped(
+      walkBeside(
+        '__constant__ int table[2]; struct A { static constexpr int n = 1; static __device__ int f() { return n; } };',
+      ),
+    ));
 
-  test('lets a kernel finish if it might leave a device variable half written', () =>
-    expectFinished(walkBeside('__device__ int total;')));
+  test.each([
+    '__device__ int total;',
+    'extern "C" __device__ int total = 0;',
+    'template <class T> __device__ T total; __global__ void use() { total<int>++; }',
+    '__global__ void use(int* x) { static int total; *x = total++; }',
+  ])('lets a kernel finish if it might leave a variable half written: %s', (declaration) =>
+    expectFinished(walkBeside(declaration)),
+  );
 
   test('lets a kernel finish for as long as it might write through an address', async () => {
     const array = device.allocate(Int32Array, 1);

@@ -1,8 +1,8 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { from, registerModule, release, to, tofrom } from 'gpu-offload';
+import { attachTool, from, registerModule, release, to, tofrom } from 'gpu-offload';
 import { fail } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, needManagedMemory, onRealGpus } from '../support/devices.js';
-import { expectError, recordOperations, watchStats } from '../support/expectations.js';
+import { detach, expectError, recordOperations, watchStats } from '../support/expectations.js';
 import { createGate, quiesce } from '../support/gates.js';
 import {
   Command,
@@ -16,6 +16,7 @@ import {
 import { ONE_THREAD, registerKernels } from '../support/kernels.js';
 
 const { add, assign, gather, gate: gateKernel, module } = registerKernels();
+const ADD_BASE = '__device__ int base; __global__ void addBase(int* x) { *x += base; }';
 const more = registerModule(`
   struct Step { int by; int* x; };
   struct Pair { int first, second; };
@@ -250,11 +251,57 @@ describeEachDevice('a replay', (device) => {
     expect(await target.at(0)).toBe(5);
   });
 
+  test('of new arrays does not wait for the default queue', async () => {
+    const [gate, queue, x] = [
+      createGate(device),
+      device.createQueue(),
+      device.allocate(Int32Array, 1),
+    ];
+    device.queue.launch(gateKernel, ONE_THREAD, gate.address);
+    queue.replay(await capture((commands) => commands.launch(gather, ONE_THREAD, [x, x, x], x)));
+    await Promise.all([queue.close(), gate.reached()]);
+    expect(gate.isHolding).toBe(true);
+    device.free(x);
+  });
+
+  test('goes on without a global whose mapping was dropped', async () => {
+    const [x, base, own] = [
+      await upload(Int32Array.of(0)),
+      Int32Array.of(5),
+      registerModule(ADD_BASE),
+    ];
+    onTestFinished(() => own.unregister());
+    own.global('base', base);
+    const graph = await capture((commands) =>
+      commands.launch(own.kernel('addBase'), ONE_THREAD, x),
+    );
+    const operations = [];
+    const tool = attachTool({ end: (operation) => operations.push(operation) });
+    await device.update(to(base));
+    tool.detach();
+    const [{ memoryId: block }] = operations;
+    await device.replay(graph);
+    detach(base);
+    await expectError(() => device.update(to(base)), 'ERR_DETACHED');
+    await device.trim();
+    // The block's record is free by now, or is something else, so a replay must not write to it.
+    const recordNow = () => heapWords().slice(block, block + 16);
+    const before = recordNow();
+    await device.replay(graph);
+    expect([recordNow(), await x.at(0)]).toEqual([before, 10]);
+  });
+
+  test('is refused once a view that it copies has grown', async () => {
+    const host = new Int32Array(new SharedArrayBuffer(4, { maxByteLength: 8 }));
+    const x = await upload(Int32Array.of(0));
+    const graph = await capture((commands) => commands.copy(x, host));
+    host.buffer.grow(8);
+    await expectError(() => device.replay(graph), 'ERR_STALE_HANDLE', /has grown/);
+  });
+
   test('follows the upload of a global that was bound after the capture', async () => {
     const [x, base] = [await upload(Int32Array.of(0)), Int32Array.of(1)];
-    const late = registerModule(
-      '__device__ int base; __global__ void addBase(int* x) { *x += base; }',
-    );
+    const late = registerModule(ADD_BASE);
     onTestFinished(() => late.unregister());
     const graph = await capture((commands) =>
       commands.launch(late.kernel('addBase'), ONE_THREAD, x),

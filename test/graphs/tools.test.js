@@ -108,3 +108,20 @@ test('the checker finds the mistakes in a replay, and no others', async () => {
   const { stderr } = await runChild(program, { env: { OFFLOAD_CHECK: '1' } });
   expect(stderr).toMatch(/^so far so good\n.*overrun.*"out"/);
 });
+
+test("the checker accepts an aborted queue's exitData", async () => {
+  async function program({ getDevice, registerKernels, to, from }) {
+    const [controller, x] = [new AbortController(), new Int32Array(4)];
+    const queue = getDevice('cpu').createQueue({ signal: controller.signal });
+    queue.enterData(to(x));
+    queue.launch(registerKernels().add, 4, 4, 1, x);
+    controller.abort();
+    try {
+      queue.exitData(from(x));
+    } catch ({ code }) {
+      return code;
+    }
+  }
+  const result = await runChild(program, { env: { OFFLOAD_CHECK: 'strict' } });
+  expect(result).toMatchObject({ code: 0, stderr: '', value: 'ABORT_ERR' });
+});

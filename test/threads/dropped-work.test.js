@@ -97,6 +97,17 @@ describe.skipIf(onRealGpus)("a terminated worker's kernel", () => {
       queue.copy(managed, own);
       queue.launch(kernels.assign, 1, 1, managed, shared);
     },
+    'a pointer that a kernel stored': async ({ device, queue, registerModule, walk }, shared) => {
+      const module = registerModule(`
+        __global__ void store(int* x, int** place) { *place = x; }
+        __global__ void follow(int* const* place, int* x) { *x = **place; }`);
+      const [own, place] = [device.allocate(Int32Array, 1), device.allocate(BigUint64Array, 1)];
+      await device.launch(module.kernel('store'), { grid: 1, block: 1 }, own, place);
+      const follow = module.kernel('follow');
+      await device.load(module);
+      walk(own);
+      queue.launch(follow, { grid: 1, block: 1 }, place, shared);
+    },
     'another device': ({ device, getDevice, queue, walk }, shared) => {
       const far = getDevice('cpu:1');
       const [own, there] = [device.allocate(Int32Array, 1), far.allocate(Int32Array, 1)];
@@ -146,8 +157,9 @@ describe.skipIf(onRealGpus)("a terminated worker's kernel", () => {
     await device.trim();
     const exposed = device.allocate(Int32Array, 1);
     expect(exposed.address).toBeGreaterThan(0n);
-    const { blocks } = await terminateIn(DROPPED['its own device array']);
+    const { blocks } = await terminateIn(DROPPED['its own device array'], undefined, () =>
+      device.free(exposed),
+    );
     expect(blocks).toBe(BLOCKS);
-    device.free(exposed);
   });
 });

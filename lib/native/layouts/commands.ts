@@ -34,12 +34,16 @@ export const enum Flag {
   WorkerOwned = 32 << 8,
   /** The download's host bytes are in a SharedArrayBuffer, so other threads can see them. */
   ToShared = 64 << 8,
-  /** The fill prepares new memory, which other queues may use too. It runs even after an abort. */
-  Clears = 128 << 8,
-  /** The kernel's module has device variables that it may write, and no poison could cover them. */
-  WritesGlobals = 256 << 8,
+  /** It prepares new memory, which other queues may use too. So it runs even after an abort. */
+  Prepares = 128 << 8,
+  /** The kernel may write a device variable, or through an `address`. No poison could cover that. */
+  WritesUnlisted = 256 << 8,
   /** The kernel has a pointer to managed memory. */
   UsesManaged = 512 << 8,
+  /** The kernel has an argument, or memory, whose type could hold a pointer to any other memory. */
+  HasPointerData = 1024 << 8,
+  /** The kernel takes a 64-bit integer, which could be an address. */
+  TakesWideInteger = 2048 << 8,
 }
 
 /**

@@ -134,7 +134,8 @@ export function* build(
     isChecked || source.debug
       ? withLineTable(result.output, elf.sections, { text: translation.text, folder })
       : result.output;
-  const manifest = { kernels, variables: translation.variables };
+  const { variables, hasUnlistedVariables } = translation;
+  const manifest = { kernels, variables, ...(hasUnlistedVariables && { hasUnlistedVariables }) };
   const checks = isChecked ? checkedOptions(isClang, translation) : [];
   const surveyor = surveyorFor(translation, stage(options, [...checks, ...surveyOptions(isClang)]));
   return {

@@ -16,6 +16,7 @@ import type { Preprocessed } from './preprocess.js';
 import { ReferenceGraph } from './reference-graph.js';
 import { forEachInSlices, yieldToEventLoop } from './time-slices.js';
 import { Tokens } from './tokens.js';
+import { hasUnlistedVariables } from './unlisted-variables.js';
 import { findUnsupported } from './unsupported.js';
 
 /** What the code tells the checker of. */
@@ -30,6 +31,7 @@ export interface Translation {
   /** A kernel's index here is the tag of its probe. */
   readonly kernels: readonly PlannedKernel[];
   readonly variables: Manifest['variables'];
+  readonly hasUnlistedVariables: boolean;
   readonly usesLockstep: boolean;
   readonly isChecked: boolean;
 }
@@ -45,7 +47,9 @@ export function* translate(
   const declarations = yield* parseDeclarations(tokens);
   const graph = yield* ReferenceGraph.read(tokens, declarations);
 
+  let hasUnlisted = false as boolean;
   yield* forEachInSlices(declarations, (declaration) => {
+    hasUnlisted ||= hasUnlistedVariables(tokens, declaration);
     lowerExtensions(tokens, declaration);
     if (checks === 'all') guardLocalArrays(tokens, declaration);
   });
@@ -79,6 +83,7 @@ export function* translate(
     headers,
     kernels: exports.kernels,
     variables,
+    hasUnlistedVariables: hasUnlisted,
     usesLockstep,
     isChecked,
   };

@@ -88,6 +88,7 @@ function joinManifests(
   return {
     engine: 'ptx',
     ...(original.types && { types: original.types }),
+    ...(original.hasUnlistedVariables && { hasUnlistedVariables: true }),
     kernels: original.kernels.map(translateKernel),
     variables: original.variables.flatMap((entry) => {
       const symbol = variables.get(entry.symbol);
