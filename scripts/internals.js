@@ -1,5 +1,5 @@
 // What tests reach of the very runtime that the package's entry uses. It is bundled beside that entry.
-import { words } from '../dist/shared/heap.js';
+import { heap } from '../dist/shared/heap.js';
 
 export { storeNameOf } from '../dist/commands/device-state.js';
 export { completedOf, isPending, nextRing, tailOf, wordAt } from '../dist/commands/ring.js';
@@ -19,5 +19,5 @@ export { HeapHeader } from '../lib/native/layouts/heap.ts';
 export { LOCK_CONTENDED } from '../lib/native/layouts/lock-word.ts';
 export { RING_WORDS } from '../lib/native/layouts/ring.ts';
 
-export const heapWords = () => words;
+export const heapWords = () => heap.words;
 export { SCALARS } from '../dist/memory/scalars.js';

@@ -6,7 +6,7 @@ import type { MemoryUser } from '../memory/driver-allocator.js';
 import { bytesOfClass } from '../memory/size-classes.js';
 import { Mark } from '../native/layouts/block.js';
 import { nativeMemory, type Watch } from '../native/memory.js';
-import { words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { AllocationField, Kind } from '../shared/record-layouts.js';
 import { isLive, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
@@ -205,8 +205,8 @@ export class Allocations {
   #create(block: number, name: string | undefined): number {
     const { records, threadRecord } = this.#transactions.state.store;
     const record = records.create(Kind.Allocation, threadRecord);
-    words[record + AllocationField.Block] = block;
-    words[record + AllocationField.Name] = storeText(records, name);
+    heap.words[record + AllocationField.Block] = block;
+    heap.words[record + AllocationField.Name] = storeText(records, name);
     return record;
   }
 
@@ -281,9 +281,9 @@ export class Allocations {
     const { store } = this.#transactions.state;
     const { records } = store;
     leaveShare(store, record);
-    const block = words[record + AllocationField.Block];
+    const block = heap.words[record + AllocationField.Block];
     if (block !== 0) this.#transactions.pool.release(block);
-    destroyText(records, words[record + AllocationField.Name]);
+    destroyText(records, heap.words[record + AllocationField.Name]);
     records.destroy(record);
   }
 
@@ -291,11 +291,11 @@ export class Allocations {
     // A shared block has several records, and is listed once.
     const users = new Map<number, MemoryUser>();
     this.#transactions.state.store.records.forEach((record, kind) => {
-      const block = words[record + AllocationField.Block];
+      const block = heap.words[record + AllocationField.Block];
       if (kind !== Kind.Allocation || block === 0) return;
       const bytes = bytesOfClass(sizeClassOfBlock(block));
       const describe = (): string => {
-        const name = readText(words[record + AllocationField.Name]);
+        const name = readText(heap.words[record + AllocationField.Name]);
         return `${name === undefined ? 'an allocation' : `"${name}"`} (${bytes} bytes)`;
       };
       users.set(block, { bytes, describe });

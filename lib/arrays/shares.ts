@@ -1,6 +1,6 @@
 // A share lets any thread find an allocation. It counts the Allocation records that lead to it, and
 // ends with the last. Each of those belongs to one thread, so a dead thread's are released.
-import { doubles, words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { AllocationField, Kind, ShareField } from '../shared/record-layouts.js';
 import { isKind } from '../shared/records.js';
 import type { Store } from '../shared/store.js';
@@ -29,7 +29,7 @@ export const newKey = (): Int32Array =>
 function keyOf(share: number): string {
   let key = '';
   for (let i = 0; i < KEY_WORDS; i++) {
-    key += (words[share + ShareField.Key + i] >>> 0).toString(16).padStart(8, '0');
+    key += (heap.words[share + ShareField.Key + i] >>> 0).toString(16).padStart(8, '0');
   }
   return key;
 }
@@ -43,14 +43,14 @@ export function shareOf(
   memory: Memory,
   key: Int32Array,
 ): ShareId {
-  let share = words[allocation + AllocationField.Share];
+  let share = heap.words[allocation + AllocationField.Share];
   if (share === 0) {
     share = store.records.create(Kind.Share);
-    doubles[(share + ShareField.Address) >> 1] = memory.address;
-    doubles[(share + ShareField.Bytes) >> 1] = memory.bytes;
-    words[share + ShareField.Block] = memory.block;
-    words[share + ShareField.Name] = storeText(store.records, memory.name);
-    words.set(key, share + ShareField.Key);
+    heap.doubles[(share + ShareField.Address) >> 1] = memory.address;
+    heap.doubles[(share + ShareField.Bytes) >> 1] = memory.bytes;
+    heap.words[share + ShareField.Block] = memory.block;
+    heap.words[share + ShareField.Name] = storeText(store.records, memory.name);
+    heap.words.set(key, share + ShareField.Key);
     joinShare(store, allocation, share);
   }
   return { record: share, key: keyOf(share) };
@@ -61,28 +61,28 @@ export function findShare({ records }: Store, { record, key }: ShareId): Memory 
   if (!records.has(record) || !isKind(record, Kind.Share) || keyOf(record) !== key)
     return undefined;
   return {
-    block: words[record + ShareField.Block],
-    address: doubles[(record + ShareField.Address) >> 1],
-    bytes: doubles[(record + ShareField.Bytes) >> 1],
-    name: readText(words[record + ShareField.Name]),
+    block: heap.words[record + ShareField.Block],
+    address: heap.doubles[(record + ShareField.Address) >> 1],
+    bytes: heap.doubles[(record + ShareField.Bytes) >> 1],
+    name: readText(heap.words[record + ShareField.Name]),
   };
 }
 
 export function joinShare({ log }: Store, allocation: number, share: number): void {
   log.set(allocation + AllocationField.Share, share);
-  log.set(share + ShareField.References, words[share + ShareField.References] + 1);
+  log.set(share + ShareField.References, heap.words[share + ShareField.References] + 1);
 }
 
 /** Does nothing if the allocation has no share. */
 export function leaveShare({ log, records }: Store, allocation: number): void {
-  const share = words[allocation + AllocationField.Share];
+  const share = heap.words[allocation + AllocationField.Share];
   if (share === 0) return;
   log.set(allocation + AllocationField.Share, 0);
-  const left = words[share + ShareField.References] - 1;
+  const left = heap.words[share + ShareField.References] - 1;
   if (left > 0) {
     log.set(share + ShareField.References, left);
     return;
   }
-  destroyText(records, words[share + ShareField.Name]);
+  destroyText(records, heap.words[share + ShareField.Name]);
   records.destroy(share);
 }

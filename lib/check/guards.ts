@@ -8,7 +8,7 @@ import { Flag, Opcode, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { CPU_ALIGNMENT, FENCE_BYTES } from '../native/layouts/cpu-memory.js';
 import { nativeMemory } from '../native/memory.js';
 import { nativeQueues } from '../native/queues.js';
-import { words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { HOOK_WORDS } from '../tools/tools.js';
 import type { KernelArray, Operation } from '../types.js';
 import { reportMistake } from './mistakes.js';
@@ -71,7 +71,7 @@ export class Guards {
  * which is found through the poison word of an array that the kernel was to write.
  */
 function faultAddressOf({ arrays = [] }: Operation): number {
-  const failure = arrays.map(({ memoryId }) => words[poisonWordOf(memoryId)]).find(Boolean);
+  const failure = arrays.map(({ memoryId }) => heap.words[poisonWordOf(memoryId)]).find(Boolean);
   if (failure === undefined) return NaN;
   const { message } = nativeQueues.describeFailure(failure);
   return Number(/invalid address (0x[\da-f]+)/.exec(message)?.[1]);

@@ -2,7 +2,7 @@
 import { OffloadError, toOffloadError } from '../base/errors.js';
 import { nativeDevices } from '../native/devices.js';
 import { DeviceHeader, Phase } from '../native/layouts/device.js';
-import { refreshHeap, words } from '../shared/heap.js';
+import { heap, refreshHeap } from '../shared/heap.js';
 import { Store } from '../shared/store.js';
 
 export const storeNameOf = (device: number): string => `device ${device}`;
@@ -28,34 +28,34 @@ export class DeviceState {
   }
 
   get isRunning(): boolean {
-    return words[this.handle + DeviceHeader.Phase] === Phase.Running;
+    return heap.words[this.handle + DeviceHeader.Phase] === Phase.Running;
   }
 
   get isStopping(): boolean {
-    return words[this.handle + DeviceHeader.Phase] === Phase.Stopping;
+    return heap.words[this.handle + DeviceHeader.Phase] === Phase.Stopping;
   }
 
   /** The number of times that the device has started. */
   get epoch(): number {
-    return words[this.handle + DeviceHeader.Epoch];
+    return heap.words[this.handle + DeviceHeader.Epoch];
   }
 
   /** The number of shutdowns that have begun. */
   get shutdowns(): number {
-    return words[this.handle + DeviceHeader.Shutdowns];
+    return heap.words[this.handle + DeviceHeader.Shutdowns];
   }
 
   /** Whether the program has read the address of any live array. */
   get hasExposedBlocks(): boolean {
-    return words[this.handle + DeviceHeader.ExposedBlocks] !== 0;
+    return heap.words[this.handle + DeviceHeader.ExposedBlocks] !== 0;
   }
 
   get firstRing(): number {
-    return words[this.handle + DeviceHeader.FirstRing];
+    return heap.words[this.handle + DeviceHeader.FirstRing];
   }
 
   get lost(): OffloadError | undefined {
-    if (words[this.handle + DeviceHeader.Lost] === 0) return undefined;
+    if (heap.words[this.handle + DeviceHeader.Lost] === 0) return undefined;
     return (this.#loss ??= toOffloadError(nativeDevices.lossCause(this.handle)));
   }
 
@@ -76,7 +76,7 @@ export class DeviceState {
    */
   lock(): boolean {
     this.store.lockUnopened();
-    if (words[this.#isOpen] === 0 && !this.#reopen()) return false;
+    if (heap.words[this.#isOpen] === 0 && !this.#reopen()) return false;
     this.store.open();
     return true;
   }
@@ -99,7 +99,7 @@ export class DeviceState {
    */
   beginShutdown(): boolean {
     const began = this.ifRunning(() => {
-      words[this.#isOpen] = 0;
+      heap.words[this.#isOpen] = 0;
       nativeDevices.beginShutdown(this.handle);
       this.store.kept.clear();
       return true;
@@ -108,14 +108,14 @@ export class DeviceState {
   }
 
   #reopen(): boolean {
-    if (Atomics.load(words, this.handle + DeviceHeader.Phase) !== Phase.Running) {
+    if (Atomics.load(heap.words, this.handle + DeviceHeader.Phase) !== Phase.Running) {
       this.store.kept.clear();
       return false;
     }
     // The tables are cleared at the next start. During a shutdown, the commands that are still
     // running write to these records.
     if (this.store.generation !== this.epoch) this.store.clear(this.epoch);
-    words[this.#isOpen] = 1;
+    heap.words[this.#isOpen] = 1;
     return true;
   }
 }

@@ -2,14 +2,14 @@
 // The copies may belong to different mappings, or to ones that have ended. So this looks for
 // conflicts among the pending commands of the other rings.
 import { Command, Opcode, OPCODE_MASK, Transfer } from '../native/layouts/commands.js';
-import { doubles, refreshHeap, words } from '../shared/heap.js';
+import { heap, refreshHeap } from '../shared/heap.js';
 import { isPending, lastTransferWordOf, mayTransfer, nextRing, wordAt } from './ring.js';
 import { type CommandWriter, hostEndOf, type TransferSpec } from './writer.js';
 
 /** The search runs under the lock, so it stops after this many transfers and waits for the rest. */
 const MOST_EXAMINED = 256;
 
-const fieldOf = (command: number, field: Transfer): number => doubles[(command + field) >> 1];
+const fieldOf = (command: number, field: Transfer): number => heap.doubles[(command + field) >> 1];
 
 export function orderAfterHostCopies(
   writer: CommandWriter,
@@ -27,15 +27,15 @@ export function orderAfterHostCopies(
 
 /** Returns the position to wait for. If nothing conflicts, that position is already done. */
 function lastConflict(ring: number, start: number, end: number, isDownload: boolean): number {
-  let position = words[lastTransferWordOf(ring)];
+  let position = heap.words[lastTransferWordOf(ring)];
   for (let seen = 0; seen < MOST_EXAMINED && isPending(ring, position); seen++) {
     const command = wordAt(ring, position - Transfer.Words);
     const host = fieldOf(command, Transfer.Host);
     const lastRow = host + (fieldOf(command, Transfer.Rows) - 1) * fieldOf(command, Transfer.Pitch);
     const overlaps = host < end && start < lastRow + fieldOf(command, Transfer.Bytes);
-    const downloads = (words[command + Command.Head] & OPCODE_MASK) === Opcode.Download;
+    const downloads = (heap.words[command + Command.Head] & OPCODE_MASK) === Opcode.Download;
     if (overlaps && (isDownload || downloads)) break;
-    position = words[command + Transfer.Previous];
+    position = heap.words[command + Transfer.Previous];
   }
   return position;
 }

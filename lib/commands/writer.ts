@@ -15,7 +15,7 @@ import {
   Wait,
 } from '../native/layouts/commands.js';
 import { RING_WORDS } from '../native/layouts/ring.js';
-import { doubles, words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import type { UndoLog } from '../shared/undo-log.js';
 import {
   isPending,
@@ -67,11 +67,11 @@ export function launchWords(argumentBytes: number, blockCount: number): number {
 }
 
 function writeCopy(command: number, spec: CopySpec): void {
-  words[command + Copy.TargetPoisonWord] = spec.targetPoisonWord;
-  words[command + Copy.SourcePoisonWord] = spec.sourcePoisonWord;
-  doubles[(command + Copy.Target) >> 1] = spec.target;
-  doubles[(command + Copy.Source) >> 1] = spec.source;
-  doubles[(command + Copy.Bytes) >> 1] = spec.bytes;
+  heap.words[command + Copy.TargetPoisonWord] = spec.targetPoisonWord;
+  heap.words[command + Copy.SourcePoisonWord] = spec.sourcePoisonWord;
+  heap.doubles[(command + Copy.Target) >> 1] = spec.target;
+  heap.doubles[(command + Copy.Source) >> 1] = spec.source;
+  heap.doubles[(command + Copy.Bytes) >> 1] = spec.bytes;
 }
 
 export class CommandWriter {
@@ -87,7 +87,7 @@ export class CommandWriter {
   begin(ring: number): void {
     this.ring = ring;
     this.start = this.position = tailOf(ring);
-    this.#lastTransfer = words[lastTransferWordOf(ring)];
+    this.#lastTransfer = heap.words[lastTransferWordOf(ring)];
     this.#waitCount = 0;
   }
 
@@ -97,15 +97,15 @@ export class CommandWriter {
 
   /** Commits a call. Its commands run if and only if its changes to the tables are kept. */
   publish(log: UndoLog, awaited: boolean): void {
-    if (awaited) words[this.#lastCommand + Command.Head] |= Flag.Awaited;
+    if (awaited) heap.words[this.#lastCommand + Command.Head] |= Flag.Awaited;
     const lastTransfer = lastTransferWordOf(this.ring);
-    if (words[lastTransfer] !== this.#lastTransfer) log.set(lastTransfer, this.#lastTransfer);
+    if (heap.words[lastTransfer] !== this.#lastTransfer) log.set(lastTransfer, this.#lastTransfer);
     log.commitByStoring(tailWordOf(this.ring), this.position);
   }
 
   /** Commits a call that has commands on two devices. Both sets are published, or neither is. */
   publishWith(log: UndoLog, awaited: boolean, other: CommandWriter, otherLog: UndoLog): void {
-    if (awaited) words[this.#lastCommand + Command.Head] |= Flag.Awaited;
+    if (awaited) heap.words[this.#lastCommand + Command.Head] |= Flag.Awaited;
     log.commitWith(
       tailWordOf(this.ring),
       this.position,
@@ -121,8 +121,9 @@ export class CommandWriter {
     // A call keeps one wait for each ring, which bounds the room that it needs.
     for (let i = 0; i < this.#waitCount; i++) {
       const wait = this.#waits[i];
-      if (words[wait + Wait.Ring] !== ring) continue;
-      if (reached(position, words[wait + Wait.Position])) words[wait + Wait.Position] = position;
+      if (heap.words[wait + Wait.Ring] !== ring) continue;
+      if (reached(position, heap.words[wait + Wait.Position]))
+        heap.words[wait + Wait.Position] = position;
       return;
     }
     this.#waits[this.#waitCount++] = this.#wait(ring, position);
@@ -135,7 +136,7 @@ export class CommandWriter {
   afterUnpublished(other: CommandWriter): void {
     // Other queues treat this wait as the copy itself. It ends its batch, so that they do not also
     // wait for a later kernel.
-    words[this.#wait(other.ring, other.position) + Command.Head] |= Flag.Awaited;
+    heap.words[this.#wait(other.ring, other.position) + Command.Head] |= Flag.Awaited;
   }
 
   /** Adds a command that does nothing, so that a caller has a position to wait for. */
@@ -151,13 +152,13 @@ export class CommandWriter {
   /** `head` is an opcode with its flags. */
   transfer(head: number, poisonWord: number, spec: TransferSpec): void {
     const command = this.#append(head, Transfer.Words);
-    words[command + Transfer.PoisonWord] = poisonWord;
-    words[command + Transfer.Previous] = this.#lastTransfer;
-    doubles[(command + Transfer.Device) >> 1] = spec.device;
-    doubles[(command + Transfer.Host) >> 1] = spec.host;
-    doubles[(command + Transfer.Bytes) >> 1] = spec.bytes;
-    doubles[(command + Transfer.Rows) >> 1] = spec.rows;
-    doubles[(command + Transfer.Pitch) >> 1] = spec.pitch;
+    heap.words[command + Transfer.PoisonWord] = poisonWord;
+    heap.words[command + Transfer.Previous] = this.#lastTransfer;
+    heap.doubles[(command + Transfer.Device) >> 1] = spec.device;
+    heap.doubles[(command + Transfer.Host) >> 1] = spec.host;
+    heap.doubles[(command + Transfer.Bytes) >> 1] = spec.bytes;
+    heap.doubles[(command + Transfer.Rows) >> 1] = spec.rows;
+    heap.doubles[(command + Transfer.Pitch) >> 1] = spec.pitch;
     this.#lastTransfer = this.position;
     if (spec.bytes !== 0) widenTransferBounds(this.ring, spec.host, hostEndOf(spec));
   }
@@ -170,8 +171,8 @@ export class CommandWriter {
   copyWithPeer(flags: Flag, spec: CopySpec, peer: number, peerIsTarget: boolean): void {
     const command = this.#append(Opcode.PeerCopy | flags, PeerCopy.Words);
     writeCopy(command, spec);
-    words[command + PeerCopy.Peer] = peer;
-    words[command + PeerCopy.PeerIsTarget] = Number(peerIsTarget);
+    heap.words[command + PeerCopy.Peer] = peer;
+    heap.words[command + PeerCopy.PeerIsTarget] = Number(peerIsTarget);
   }
 
   /** Repeats the low `width` bytes of `pattern`. */
@@ -184,19 +185,19 @@ export class CommandWriter {
     width: number,
   ): void {
     const command = this.#append(Opcode.Fill | flags, Fill.Words);
-    words[command + Fill.PoisonWord] = poisonWord;
-    words[command + Fill.Width] = width;
-    doubles[(command + Fill.Target) >> 1] = target;
-    doubles[(command + Fill.Bytes) >> 1] = bytes;
-    words[command + Fill.Pattern] = pattern;
+    heap.words[command + Fill.PoisonWord] = poisonWord;
+    heap.words[command + Fill.Width] = width;
+    heap.doubles[(command + Fill.Target) >> 1] = target;
+    heap.doubles[(command + Fill.Bytes) >> 1] = bytes;
+    heap.words[command + Fill.Pattern] = pattern;
   }
 
   ticket(id: number): void {
-    words[this.#append(Opcode.Ticket, Ticket.Words) + Ticket.Id] = id;
+    heap.words[this.#append(Opcode.Ticket, Ticket.Words) + Ticket.Id] = id;
   }
 
   replay(graph: number): void {
-    doubles[(this.#append(Opcode.Replay, Replay.Words) + Replay.Graph) >> 1] = graph;
+    heap.doubles[(this.#append(Opcode.Replay, Replay.Words) + Replay.Graph) >> 1] = graph;
   }
 
   launch(spec: LaunchSpec): void {
@@ -205,21 +206,21 @@ export class CommandWriter {
       Opcode.Launch | spec.flags,
       launchWords(argumentBytes, blockCount),
     );
-    const heap = words;
-    doubles[(command + Launch.Function) >> 1] = spec.handle;
-    for (let i = 0; i < GEOMETRY_WORDS; i++) heap[command + Launch.Geometry + i] = geometry[i];
-    heap[command + Launch.ArgumentBytes] = argumentBytes;
-    heap[command + Launch.BlockCount] = blockCount;
-    heap[command + Launch.Offsets] = spec.offsets;
+    const { words } = heap;
+    heap.doubles[(command + Launch.Function) >> 1] = spec.handle;
+    for (let i = 0; i < GEOMETRY_WORDS; i++) words[command + Launch.Geometry + i] = geometry[i];
+    words[command + Launch.ArgumentBytes] = argumentBytes;
+    words[command + Launch.BlockCount] = blockCount;
+    words[command + Launch.Offsets] = spec.offsets;
     let next = command + Launch.Words;
-    for (let i = 0; 4 * i < argumentBytes; i++) heap[next++] = argumentWords[i];
-    for (let i = 0; i < blockCount; i++) heap[next++] = poisonWords[i];
+    for (let i = 0; 4 * i < argumentBytes; i++) words[next++] = argumentWords[i];
+    for (let i = 0; i < blockCount; i++) words[next++] = poisonWords[i];
   }
 
   #wait(ring: number, position: number): number {
     const wait = this.#append(Opcode.Wait, Wait.Words);
-    words[wait + Wait.Ring] = ring;
-    words[wait + Wait.Position] = position;
+    heap.words[wait + Wait.Ring] = ring;
+    heap.words[wait + Wait.Position] = position;
     return wait;
   }
 
@@ -227,8 +228,8 @@ export class CommandWriter {
     const untilEnd = RING_WORDS - (this.position & (RING_WORDS - 1));
     if (untilEnd < length) this.#append(Opcode.Nothing, untilEnd);
     const command = wordAt(this.ring, this.position);
-    words[command + Command.Head] = head;
-    words[command + Command.Length] = length;
+    heap.words[command + Command.Head] = head;
+    heap.words[command + Command.Length] = length;
     this.position = (this.position + length) | 0;
     return (this.#lastCommand = command);
   }

@@ -1,6 +1,6 @@
 // Counts the uses of each block of device memory by all threads. A tool sees only its own thread's
 // operations, so this is how it learns that another thread has used a block.
-import { namedWords, words } from '../shared/heap.js';
+import { heap, namedWords } from '../shared/heap.js';
 
 /** Blocks may share a counter. That is safe: each then only seems to be used by another thread. */
 const COUNTERS = 1 << 18;
@@ -22,14 +22,14 @@ export class UseCounts {
 
   /** Counts a use. Returns false if another thread has used the memory since this one last did. */
   noteUse(memoryId: number, known: UseStamp): boolean {
-    const before = Atomics.add(words, this.#counterOf(memoryId), 1);
+    const before = Atomics.add(heap.words, this.#counterOf(memoryId), 1);
     const isCurrent = before === known.useCount;
     known.useCount = (before + 1) | 0;
     return isCurrent;
   }
 
   isCurrent(memoryId: number, known: UseStamp): boolean {
-    return Atomics.load(words, this.#counterOf(memoryId)) === known.useCount;
+    return Atomics.load(heap.words, this.#counterOf(memoryId)) === known.useCount;
   }
 
   #counterOf(memoryId: number): number {

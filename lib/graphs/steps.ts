@@ -1,7 +1,7 @@
 // Encodes commands as a ring would hold them, for the addon to keep.
 import { CommandWriter } from '../commands/writer.js';
 import { RING_WORDS, RingHeader } from '../native/layouts/ring.js';
-import { namedWords, words } from '../shared/heap.js';
+import { heap, namedWords } from '../shared/heap.js';
 
 export class Steps {
   readonly #writer = new CommandWriter();
@@ -11,7 +11,7 @@ export class Steps {
 
   constructor(device: string) {
     this.#ring = namedWords(`${device} graph steps`, RingHeader.Words + RING_WORDS);
-    words[this.#ring + RingHeader.Commands] = this.#ring + RingHeader.Words;
+    heap.words[this.#ring + RingHeader.Commands] = this.#ring + RingHeader.Words;
   }
 
   get isEmpty(): boolean {
@@ -23,7 +23,9 @@ export class Steps {
     this.#writer.begin(this.#ring);
     write(this.#writer);
     const start = this.#ring + RingHeader.Words;
-    this.#pieces.push(new Uint8Array(words.slice(start, start + this.#writer.position).buffer));
+    this.#pieces.push(
+      new Uint8Array(heap.words.slice(start, start + this.#writer.position).buffer),
+    );
   }
 
   /** Returns the steps so far, and forgets them. */

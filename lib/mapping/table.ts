@@ -4,7 +4,7 @@ import { NOT_POOLED, sizeClassOfBlock } from '../memory/block.js';
 import { describeRange, describeView, type HostView, SHARED_SPACE } from '../memory/host-view.js';
 import { nativeCheck } from '../native/check.js';
 import { Mark } from '../native/layouts/block.js';
-import { doubles, words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { Count, Holders, isHeld, totalOf } from '../shared/holders.js';
 import {
   contains,
@@ -24,14 +24,14 @@ import type { MappingInfo } from '../types.js';
 import { MapType } from './clause.js';
 import type { Group, Plan } from './plan.js';
 
-export const blockOf = (mapping: number): number => words[mapping + MappingField.Block];
+export const blockOf = (mapping: number): number => heap.words[mapping + MappingField.Block];
 export const nameOf = (mapping: number): string | undefined =>
-  readText(words[mapping + MappingField.Name]);
+  readText(heap.words[mapping + MappingField.Name]);
 export const isPermanent = (mapping: number): boolean => totalOf(mapping, Count.Permanent) > 0;
 export const isGlobal = (mapping: number): boolean =>
   sizeClassOfBlock(blockOf(mapping)) === NOT_POOLED;
 export const deviceAddressOf = (mapping: number): number =>
-  doubles[(mapping + MappingField.DeviceAddress) >> 1];
+  heap.doubles[(mapping + MappingField.DeviceAddress) >> 1];
 export const deviceAddressIn = (mapping: number, host: HostView): number =>
   deviceAddressOf(mapping) + (host.start - startOf(mapping));
 export const describeMapping = (mapping: number): string =>
@@ -171,9 +171,12 @@ export class MappingTable {
   create(range: Range, block: number, deviceAddress: number, name: string | undefined): number {
     const mapping = this.#tree.add(range);
     if (range.space === SHARED_SPACE) this.#transactions.pool.mark(block, Mark.Shared);
-    words[mapping + MappingField.Block] = block;
-    doubles[(mapping + MappingField.DeviceAddress) >> 1] = deviceAddress;
-    words[mapping + MappingField.Name] = storeText(this.#transactions.state.store.records, name);
+    heap.words[mapping + MappingField.Block] = block;
+    heap.doubles[(mapping + MappingField.DeviceAddress) >> 1] = deviceAddress;
+    heap.words[mapping + MappingField.Name] = storeText(
+      this.#transactions.state.store.records,
+      name,
+    );
     return mapping;
   }
 
@@ -183,7 +186,7 @@ export class MappingTable {
     this.holders.removeAll(mapping);
     this.#tree.remove(mapping);
     pool.release(blockOf(mapping));
-    destroyText(state.store.records, words[mapping + MappingField.Name]);
+    destroyText(state.store.records, heap.words[mapping + MappingField.Name]);
     state.store.records.destroy(mapping);
   }
 

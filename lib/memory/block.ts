@@ -3,7 +3,7 @@
 import { isPending } from '../commands/ring.js';
 import type { CommandWriter } from '../commands/writer.js';
 import { Mark } from '../native/layouts/block.js';
-import { doubles, words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { BlockField, Kind, UseField } from '../shared/record-layouts.js';
 import type { Store } from '../shared/store.js';
 import { IS_CHECKING } from '../tools/requests.js';
@@ -20,14 +20,15 @@ export const enum Contents {
 /** The size class of a block that stands for a module's variable. The module owns that memory. */
 export const NOT_POOLED = -1;
 
-export const addressOfBlock = (block: number): number => doubles[(block + BlockField.Address) >> 1];
-export const sizeClassOfBlock = (block: number): number => words[block + BlockField.SizeClass];
+export const addressOfBlock = (block: number): number =>
+  heap.doubles[(block + BlockField.Address) >> 1];
+export const sizeClassOfBlock = (block: number): number => heap.words[block + BlockField.SizeClass];
 export const poisonWordOf = (block: number): number => block + BlockField.Poison;
 export const blockOfPoisonWord = (poisonWord: number): number => poisonWord - BlockField.Poison;
-export const usersOf = (block: number): number => words[block + BlockField.Users];
-export const marksOf = (block: number): number => words[block + BlockField.Marks];
+export const usersOf = (block: number): number => heap.words[block + BlockField.Users];
+export const marksOf = (block: number): number => heap.words[block + BlockField.Marks];
 export const isDivided = (block: number): boolean => (marksOf(block) & Mark.Divided) !== 0;
-export const contentsOf = (block: number): Contents => words[block + BlockField.Contents];
+export const contentsOf = (block: number): Contents => heap.words[block + BlockField.Contents];
 
 /**
  * Returns the address at which `bytes` start in a block from the pool. Under OFFLOAD_CHECK they are
@@ -40,13 +41,13 @@ export function placeIn(block: number, bytes: number): number {
 }
 
 function isBusyElsewhere(use: number, ring: number): boolean {
-  const other = words[use + UseField.Ring];
-  return other !== 0 && other !== ring && isPending(other, words[use + UseField.Position]);
+  const other = heap.words[use + UseField.Ring];
+  return other !== 0 && other !== ring && isPending(other, heap.words[use + UseField.Position]);
 }
 
 /** Whether a command on `ring` could overwrite the block without waiting for another queue. */
 export function isFreeFor(block: number, ring: number): boolean {
-  for (let use = block + BlockField.LastUse; use !== 0; use = words[use + UseField.Next]) {
+  for (let use = block + BlockField.LastUse; use !== 0; use = heap.words[use + UseField.Next]) {
     if (isBusyElsewhere(use, ring)) return false;
   }
   return !isBusyElsewhere(block + BlockField.LastCopy, ring);
@@ -55,15 +56,15 @@ export function isFreeFor(block: number, ring: number): boolean {
 /** Lists the unfinished commands on a block, as pairs of a ring and a position. */
 export function pendingUsesOf(block: number): number[] {
   const uses = [block + BlockField.LastCopy];
-  for (let use = block + BlockField.LastUse; use !== 0; use = words[use + UseField.Next])
+  for (let use = block + BlockField.LastUse; use !== 0; use = heap.words[use + UseField.Next])
     uses.push(use);
   return uses
     .filter((use) => isBusyElsewhere(use, 0))
-    .flatMap((use) => [words[use + UseField.Ring], words[use + UseField.Position]]);
+    .flatMap((use) => [heap.words[use + UseField.Ring], heap.words[use + UseField.Position]]);
 }
 
 function waitFor(writer: CommandWriter, use: number): void {
-  writer.after(words[use + UseField.Ring], words[use + UseField.Position]);
+  writer.after(heap.words[use + UseField.Ring], heap.words[use + UseField.Position]);
 }
 
 export function waitForLastCopy(writer: CommandWriter, block: number): void {
@@ -72,13 +73,13 @@ export function waitForLastCopy(writer: CommandWriter, block: number): void {
 
 export function waitForAllUses(writer: CommandWriter, block: number): void {
   waitFor(writer, block + BlockField.LastCopy);
-  for (let use = block + BlockField.LastUse; use !== 0; use = words[use + UseField.Next]) {
+  for (let use = block + BlockField.LastUse; use !== 0; use = heap.words[use + UseField.Next]) {
     waitFor(writer, use);
   }
 }
 
 function setUse({ log }: Store, use: number, writer: CommandWriter): void {
-  if (words[use + UseField.Ring] !== writer.ring) log.set(use + UseField.Ring, writer.ring);
+  if (heap.words[use + UseField.Ring] !== writer.ring) log.set(use + UseField.Ring, writer.ring);
   log.set(use + UseField.Position, writer.position);
 }
 
@@ -92,8 +93,8 @@ export function markCopy(store: Store, writer: CommandWriter, block: number): vo
 export function markUse(store: Store, writer: CommandWriter, block: number): void {
   const latest = block + BlockField.LastUse;
   let reusable = 0;
-  for (let use = latest; use !== 0; use = words[use + UseField.Next]) {
-    if (words[use + UseField.Ring] === writer.ring) {
+  for (let use = latest; use !== 0; use = heap.words[use + UseField.Next]) {
+    if (heap.words[use + UseField.Ring] === writer.ring) {
       reusable = use;
       break;
     }
@@ -101,7 +102,7 @@ export function markUse(store: Store, writer: CommandWriter, block: number): voi
   }
   if (reusable === 0) {
     reusable = store.records.create(Kind.Use);
-    words[reusable + UseField.Next] = words[latest + UseField.Next];
+    heap.words[reusable + UseField.Next] = heap.words[latest + UseField.Next];
     store.log.set(latest + UseField.Next, reusable);
   }
   setUse(store, reusable, writer);
@@ -109,9 +110,13 @@ export function markUse(store: Store, writer: CommandWriter, block: number): voi
 
 export function forgetUses({ log, records }: Store, block: number): void {
   const latest = block + BlockField.LastUse;
-  if (words[latest + UseField.Ring] !== 0) log.set(latest + UseField.Ring, 0);
-  if (words[latest + UseField.Next] === 0) return;
-  for (let use = words[latest + UseField.Next]; use !== 0; use = words[use + UseField.Next]) {
+  if (heap.words[latest + UseField.Ring] !== 0) log.set(latest + UseField.Ring, 0);
+  if (heap.words[latest + UseField.Next] === 0) return;
+  for (
+    let use = heap.words[latest + UseField.Next];
+    use !== 0;
+    use = heap.words[use + UseField.Next]
+  ) {
     records.destroy(use);
   }
   log.set(latest + UseField.Next, 0);

@@ -5,7 +5,7 @@ import { Flag } from '../native/layouts/commands.js';
 import { Stage } from '../native/layouts/stage.js';
 import { nativeMemory } from '../native/memory.js';
 import { nativeThreads } from '../native/threads.js';
-import { doubles, namedWords, words } from '../shared/heap.js';
+import { heap, namedWords } from '../shared/heap.js';
 import { Count, Holders, isHeld } from '../shared/holders.js';
 import {
   compare,
@@ -31,9 +31,9 @@ export const enum Origin {
   Managed,
 }
 
-const stageOf = (record: number): Stage => Atomics.load(words, record + HostRangeField.Stage);
+const stageOf = (record: number): Stage => Atomics.load(heap.words, record + HostRangeField.Stage);
 const isManaged = (record: number): boolean =>
-  words[record + HostRangeField.Origin] === Origin.Managed;
+  heap.words[record + HostRangeField.Origin] === Origin.Managed;
 
 /** Drivers know memory by its address alone. */
 const placeOf = ({ start, end }: Range): Range => ({ space: SHARED_SPACE, start, end });
@@ -70,7 +70,7 @@ export class PinnedTable {
       nextField: HostRangeField.NextRetired,
       stageField: HostRangeField.Stage,
       release: (record) => {
-        const device = words[record + HostRangeField.Device];
+        const device = heap.words[record + HostRangeField.Device];
         nativeMemory.releaseHost(device, startOf(record), record + HostRangeField.Stage);
       },
       destroy: (record) => {
@@ -80,7 +80,7 @@ export class PinnedTable {
   }
 
   get wasEverUsed(): boolean {
-    return words[this.#everUsed] !== 0;
+    return heap.words[this.#everUsed] !== 0;
   }
 
   releaseDeadThreads(): void {
@@ -90,7 +90,7 @@ export class PinnedTable {
   pinnedBytes(): number {
     return this.#store.transact(() => {
       this.#retired.sweep();
-      return doubles[this.#pinnedBytes >> 1];
+      return heap.doubles[this.#pinnedBytes >> 1];
     });
   }
 
@@ -107,7 +107,7 @@ export class PinnedTable {
     const record = this.#covering({ space: SHARED_SPACE, start, end });
     if (record === 0) return Flag.None;
     const isWorkers =
-      nodeThreadId !== 0 && words[record + HostRangeField.Origin] === Origin.UserMemory;
+      nodeThreadId !== 0 && heap.words[record + HostRangeField.Origin] === Origin.UserMemory;
     return isWorkers ? Flag.Pinned | Flag.WorkerOwned : Flag.Pinned;
   }
 
@@ -118,12 +118,12 @@ export class PinnedTable {
   /** `owner` stays alive while this thread has the range pinned. */
   pin(device: number, range: Range, owner: object): void {
     const place = placeOf(range);
-    words[this.#everUsed] = 1;
+    heap.words[this.#everUsed] = 1;
     const created = this.#whenSettled(place, (found) => {
       const record = found === 0 ? this.#tree.add(place) : found;
       this.#holders.add(record, Count.Dynamic, owner);
       if (found !== 0) return 0;
-      words[record + HostRangeField.Device] = device;
+      heap.words[record + HostRangeField.Device] = device;
       this.#countBytes(record, 1);
       return record;
     });
@@ -149,7 +149,7 @@ export class PinnedTable {
         );
       }
       if (isHeld(record)) return 0;
-      const device = words[record + HostRangeField.Device];
+      const device = heap.words[record + HostRangeField.Device];
       this.#release(record);
       return device;
     });
@@ -160,11 +160,11 @@ export class PinnedTable {
    * ends.
    */
   allocate(device: number, origin: Origin, bytes: number, zero: boolean): number {
-    words[this.#everUsed] = 1;
+    heap.words[this.#everUsed] = 1;
     const record = this.#store.transact(() => {
       const created = this.#store.records.create(Kind.UnlistedHostRange);
-      words[created + HostRangeField.Origin] = origin;
-      words[created + HostRangeField.Device] = device;
+      heap.words[created + HostRangeField.Origin] = origin;
+      heap.words[created + HostRangeField.Device] = device;
       this.#holders.add(created, Count.Permanent, undefined);
       return created;
     });
@@ -223,7 +223,8 @@ export class PinnedTable {
   /** Returns a pin of the same bytes that the driver has yet to undo, or zero. */
   #stillReleasing(place: Range): number {
     const isPinOfPlace = (record: number): boolean =>
-      words[record + HostRangeField.Origin] === Origin.UserMemory && compare(place, record) === 0;
+      heap.words[record + HostRangeField.Origin] === Origin.UserMemory &&
+      compare(place, record) === 0;
     return this.#retired.sweep().find(isPinOfPlace) ?? 0;
   }
 

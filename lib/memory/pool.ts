@@ -5,7 +5,7 @@ import { nativeCheck } from '../native/check.js';
 import { Mark } from '../native/layouts/block.js';
 import { DeviceHeader } from '../native/layouts/device.js';
 import { nativeMemory } from '../native/memory.js';
-import { doubles, words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { BlockField, Kind } from '../shared/record-layouts.js';
 import { isLive, serialOf } from '../shared/records.js';
 import type { Store } from '../shared/store.js';
@@ -100,11 +100,11 @@ export class Pool {
   }
 
   get pooledBytes(): number {
-    return doubles[this.#pooledBytes >> 1];
+    return heap.doubles[this.#pooledBytes >> 1];
   }
 
   get liveBytes(): number {
-    return doubles[this.#heldBytes >> 1] - this.pooledBytes;
+    return heap.doubles[this.#heldBytes >> 1] - this.pooledBytes;
   }
 
   /** Takes a block whose first command will be on `ring`. Returns zero if the pool has none. */
@@ -116,12 +116,12 @@ export class Pool {
         : 0;
     if (link === 0) return 0;
     const { log } = this.#store;
-    const block = words[link];
-    log.set(link, words[block + BlockField.Next]);
+    const block = heap.words[link];
+    log.set(link, heap.words[block + BlockField.Next]);
     log.set(block + BlockField.AskedClass, sizeClass);
     log.addToDouble(this.#pooledBytes, -bytesOfClass(sizeClassOfBlock(block)));
     this.#countSurplus(block, 1);
-    this.#noteUse(this.liveBytes - doubles[this.#surplusBytes >> 1]);
+    this.#noteUse(this.liveBytes - heap.doubles[this.#surplusBytes >> 1]);
     this.setContents(block, Contents.Ready);
     if (marksOf(block) !== 0 && isFreeFor(block, 0)) log.set(block + BlockField.Marks, 0);
     if (this.isChecked) this.#renew(block);
@@ -131,9 +131,9 @@ export class Pool {
   /** Makes a block that stands for a module's variable, so that commands on it are ordered too. */
   standInForVariable(): number {
     const block = this.#store.records.create(Kind.Block);
-    words[block + BlockField.SizeClass] = NOT_POOLED;
-    words[block + BlockField.Users] = 1;
-    words[block + BlockField.Marks] = Mark.Shared;
+    heap.words[block + BlockField.SizeClass] = NOT_POOLED;
+    heap.words[block + BlockField.Users] = 1;
+    heap.words[block + BlockField.Marks] = Mark.Shared;
     return block;
   }
 
@@ -172,7 +172,7 @@ export class Pool {
   empty(): () => void {
     for (let sizeClass = 0; sizeClass < SIZE_CLASSES; sizeClass++) {
       const first = this.#firstOfClass + sizeClass;
-      while (words[first] !== 0) this.#retire(first);
+      while (heap.words[first] !== 0) this.#retire(first);
     }
     return this.#retired.sweepAndWatch();
   }
@@ -180,19 +180,19 @@ export class Pool {
   /** Gives blocks back if getting these sizes would make the pool too large. It commits. */
   shrinkFor(sizes: readonly number[], ring: number): void {
     const coming = sizes.reduce((sum, bytes) => sum + bytesOfClass(sizeClassOf(bytes)), 0);
-    const live = this.liveBytes - doubles[this.#surplusBytes >> 1];
+    const live = this.liveBytes - heap.doubles[this.#surplusBytes >> 1];
     const isOver = (times: number): boolean =>
-      doubles[this.#heldBytes >> 1] + coming >
-      times * Math.max(doubles[this.#mostUsedBytes >> 1], live + coming);
+      heap.doubles[this.#heldBytes >> 1] + coming >
+      times * Math.max(heap.doubles[this.#mostUsedBytes >> 1], live + coming);
     if (!isOver(MOST_HELD_PER_USED)) return;
 
     // A block that another queue is still working on is in use, though it is in the pool.
     let busy = 0;
     for (let sizeClass = 0; sizeClass < SIZE_CLASSES; sizeClass++) {
       for (
-        let block = words[this.#firstOfClass + sizeClass];
+        let block = heap.words[this.#firstOfClass + sizeClass];
         block !== 0;
-        block = words[block + BlockField.Next]
+        block = heap.words[block + BlockField.Next]
       ) {
         if (!isFreeFor(block, ring)) busy += bytesOfClass(sizeClass);
       }
@@ -201,9 +201,9 @@ export class Pool {
     // Largest first: blocks of nearly one size pile up there, and any one of them serves the others.
     for (let sizeClass = SIZE_CLASSES - 1; sizeClass >= 0; sizeClass--) {
       let link = this.#firstOfClass + sizeClass;
-      while (words[link] !== 0 && isOver(MOST_HELD_PER_USED - 1)) {
-        if (isFreeFor(words[link], ring)) this.#retire(link);
-        else link = words[link] + BlockField.Next;
+      while (heap.words[link] !== 0 && isOver(MOST_HELD_PER_USED - 1)) {
+        if (isFreeFor(heap.words[link], ring)) this.#retire(link);
+        else link = heap.words[link] + BlockField.Next;
       }
     }
   }
@@ -216,8 +216,8 @@ export class Pool {
   /** Makes the record first, so that nothing leaks if this thread dies in the driver. */
   expect(bytes: number): PendingBlock {
     const block = this.#store.records.create(Kind.PendingBlock, this.#store.threadRecord);
-    words[block + BlockField.SizeClass] = sizeClassOf(bytes);
-    words[block + BlockField.Users] = 1;
+    heap.words[block + BlockField.SizeClass] = sizeClassOf(bytes);
+    heap.words[block + BlockField.Users] = 1;
     return { block, serial: serialOf(block), blockBytes: bytesOfClass(sizeClassOf(bytes)) };
   }
 
@@ -235,9 +235,9 @@ export class Pool {
   /** Takes the block at a link out of the pool, to go back to the driver. It commits. */
   #retire(link: number): void {
     const { log } = this.#store;
-    const block = words[link];
+    const block = heap.words[link];
     const bytes = bytesOfClass(sizeClassOfBlock(block));
-    log.set(link, words[block + BlockField.Next]);
+    log.set(link, heap.words[block + BlockField.Next]);
     log.addToDouble(this.#pooledBytes, -bytes);
     log.addToDouble(this.#heldBytes, -bytes);
     this.#retired.add(block);
@@ -248,7 +248,8 @@ export class Pool {
    * Records the peak use. A rollback leaves it, since the call will need that much when it retries.
    */
   #noteUse(bytes: number): void {
-    if (bytes > doubles[this.#mostUsedBytes >> 1]) doubles[this.#mostUsedBytes >> 1] = bytes;
+    if (bytes > heap.doubles[this.#mostUsedBytes >> 1])
+      heap.doubles[this.#mostUsedBytes >> 1] = bytes;
   }
 
   #receive(block: number): void {
@@ -266,7 +267,7 @@ export class Pool {
     const { log } = this.#store;
     const sizeClass = sizeClassOfBlock(block);
     if (marksOf(block) & ~Mark.Shared) this.#clearMarks(block);
-    log.set(block + BlockField.Next, words[this.#firstOfClass + sizeClass]);
+    log.set(block + BlockField.Next, heap.words[this.#firstOfClass + sizeClass]);
     log.set(this.#firstOfClass + sizeClass, block);
     log.addToDouble(this.#pooledBytes, bytesOfClass(sizeClass));
   }
@@ -279,14 +280,14 @@ export class Pool {
 
   #countExposed(change: number): void {
     const count = this.#device + DeviceHeader.ExposedBlocks;
-    this.#store.log.set(count, words[count] + change);
+    this.#store.log.set(count, heap.words[count] + change);
   }
 
   /** Returns the index of the word that points at the block to take, or zero. */
   #choose(sizeClass: number, ring: number): number {
     let busyLeft = sizeClass < FIRST_LARGE_CLASS ? MOST_BUSY : MOST_BUSY_IF_LARGE;
     let link = this.#firstOfClass + sizeClass;
-    for (let block = words[link]; block !== 0; block = words[link]) {
+    for (let block = heap.words[link]; block !== 0; block = heap.words[link]) {
       if (isFreeFor(block, ring) || --busyLeft === 0) return link;
       link = block + BlockField.Next;
     }
@@ -297,21 +298,21 @@ export class Pool {
   #chooseLarger(sizeClass: number, ring: number): number {
     const bytes = bytesOfClass(sizeClass);
     const mostBytes =
-      bytes + Math.min(bytes, this.#mostSurplusBytes - doubles[this.#surplusBytes >> 1]);
+      bytes + Math.min(bytes, this.#mostSurplusBytes - heap.doubles[this.#surplusBytes >> 1]);
     for (
       let larger = sizeClass + 1;
       larger < SIZE_CLASSES && bytesOfClass(larger) <= mostBytes;
       larger++
     ) {
       const link = this.#choose(larger, ring);
-      if (link !== 0 && isFreeFor(words[link], ring)) return link;
+      if (link !== 0 && isFreeFor(heap.words[link], ring)) return link;
     }
     return 0;
   }
 
   #countSurplus(block: number, sign: number): void {
     const has = sizeClassOfBlock(block);
-    const asked = words[block + BlockField.AskedClass];
+    const asked = heap.words[block + BlockField.AskedClass];
     if (has === asked) return;
     this.#store.log.addToDouble(
       this.#surplusBytes,

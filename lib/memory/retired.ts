@@ -3,7 +3,7 @@
 // dies midway.
 import { Stage } from '../native/layouts/stage.js';
 import { nativeThreads } from '../native/threads.js';
-import { words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { isLive, serialOf } from '../shared/records.js';
 import type { Store } from '../shared/store.js';
 
@@ -30,7 +30,7 @@ export class RetiredList {
   add(record: number): void {
     const { log } = this.#store;
     log.set(record + this.#kind.stageField, Stage.Retired);
-    log.set(record + this.#kind.nextField, words[this.#first]);
+    log.set(record + this.#kind.nextField, heap.words[this.#first]);
     log.set(this.#first, record);
   }
 
@@ -43,10 +43,10 @@ export class RetiredList {
     const releasing: number[] = [];
     this.#store.commit();
     let link = this.#first;
-    for (let record = words[link]; record !== 0; record = words[link]) {
-      if (words[record + stageField] === Stage.Retired) this.#kind.release(record);
-      if (Atomics.load(words, record + stageField) === Stage.Released) {
-        this.#store.log.set(link, words[record + nextField]);
+    for (let record = heap.words[link]; record !== 0; record = heap.words[link]) {
+      if (heap.words[record + stageField] === Stage.Retired) this.#kind.release(record);
+      if (Atomics.load(heap.words, record + stageField) === Stage.Released) {
+        this.#store.log.set(link, heap.words[record + nextField]);
         this.#kind.destroy(record);
         this.#store.commit();
       } else {
@@ -65,7 +65,7 @@ export class RetiredList {
     return () => {
       for (const { record, serial } of releasing) {
         const stage = record + this.#kind.stageField;
-        while (Atomics.load(words, stage) === Stage.Releasing && isLive(record, serial)) {
+        while (Atomics.load(heap.words, stage) === Stage.Releasing && isLive(record, serial)) {
           nativeThreads.waitForChange(stage, Stage.Releasing);
         }
       }

@@ -6,7 +6,7 @@ import type { Manifest, Parameter } from '../images/image.js';
 import type { BoundGlobal } from '../mapping/permanent.js';
 import { type Flag, OffsetTable } from '../native/layouts/commands.js';
 import type { FunctionInfo } from '../native/modules.js';
-import { namedWords, words } from '../shared/heap.js';
+import { heap, namedWords } from '../shared/heap.js';
 import { Form, type Layout, layoutOfParameter } from '../structs/layout.js';
 import type { Pointer } from '../tools/tools.js';
 import { reachOf } from './reach.js';
@@ -24,8 +24,8 @@ export interface Slot {
 function offsetTableOf(slots: readonly Slot[]): number {
   const offsets = slots.map(({ offset }) => offset);
   const table = namedWords(`offsets ${offsets.join()}`, OffsetTable.Words + offsets.length);
-  words[table + OffsetTable.Count] = offsets.length;
-  words.set(offsets, table + OffsetTable.Words);
+  heap.words[table + OffsetTable.Count] = offsets.length;
+  heap.words.set(offsets, table + OffsetTable.Words);
   return table;
 }
 

@@ -5,7 +5,7 @@ import { storeNameOf } from '../commands/device-state.js';
 import { describeRange } from '../memory/host-view.js';
 import { nativeDevices } from '../native/devices.js';
 import { nativeModules } from '../native/modules.js';
-import { words } from '../shared/heap.js';
+import { heap } from '../shared/heap.js';
 import { Count, Holders, isHeld } from '../shared/holders.js';
 import {
   isExactly,
@@ -84,17 +84,17 @@ class Registry {
       records.forEach((other, kind) => {
         if (
           kind !== Kind.GlobalBinding ||
-          words[other + GlobalBindingField.Registration] !== record
+          heap.words[other + GlobalBindingField.Registration] !== record
         )
           return;
         if (spaceOf(other) === range.space && isExactly(other, range)) return;
-        if (readText(words[other + GlobalBindingField.Name]) === name)
+        if (readText(heap.words[other + GlobalBindingField.Name]) === name)
           throw boundElsewhere(name, rangeOf(other));
       });
       const binding = records.create(Kind.GlobalBinding, this.#store.threadRecord);
       setRange(binding, range);
-      words[binding + GlobalBindingField.Registration] = record;
-      words[binding + GlobalBindingField.Name] = storeText(records, name);
+      heap.words[binding + GlobalBindingField.Registration] = record;
+      heap.words[binding + GlobalBindingField.Name] = storeText(records, name);
       log.set(record + RegistrationField.HadGlobals, 1);
       return binding;
     });
@@ -112,14 +112,14 @@ class Registry {
   }
 
   #destroyBinding(binding: number): void {
-    destroyText(this.#store.records, words[binding + GlobalBindingField.Name]);
+    destroyText(this.#store.records, heap.words[binding + GlobalBindingField.Name]);
     this.#store.records.destroy(binding);
   }
 
   #endIfUnused(record: number): number[] {
     if (isHeld(record)) return [];
     // A call that found a dead thread's global still mapped may be about to publish a copy to it.
-    if (words[record + RegistrationField.HadGlobals] !== 0) {
+    if (heap.words[record + RegistrationField.HadGlobals] !== 0) {
       for (const device of nativeDevices.openDeviceHandles())
         waitForLockHolder(storeNameOf(device));
     }

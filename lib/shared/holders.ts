@@ -1,7 +1,7 @@
 // Which threads hold a record, its subject, and how many times. Counting by thread lets the
 // references of a thread that has ended be released.
 import { OffloadError } from '../base/errors.js';
-import { words } from './heap.js';
+import { heap } from './heap.js';
 import { HolderField, Kind, RangeField } from './record-layouts.js';
 import { ownerOf } from './records.js';
 import { ageOf, type Store } from './store.js';
@@ -17,18 +17,19 @@ export const enum Count {
 
 const MOST_REFERENCES = 0x7fffffff;
 
-export const isHeld = (subject: number): boolean => words[subject + RangeField.FirstHolder] !== 0;
-const nextOf = (holder: number): number => words[holder + HolderField.Next];
+export const isHeld = (subject: number): boolean =>
+  heap.words[subject + RangeField.FirstHolder] !== 0;
+const nextOf = (holder: number): number => heap.words[holder + HolderField.Next];
 
 /** The sum of one count over all threads. */
 export function totalOf(subject: number, count: Count): number {
   let total = 0;
   for (
-    let holder = words[subject + RangeField.FirstHolder];
+    let holder = heap.words[subject + RangeField.FirstHolder];
     holder !== 0;
     holder = nextOf(holder)
   ) {
-    total += words[holder + count];
+    total += heap.words[holder + count];
   }
   return total;
 }
@@ -40,7 +41,7 @@ export class Holders<Kept = unknown> {
   constructor(store: Store, onAbandoned: (subject: number) => void) {
     this.#store = store;
     store.onOwnerEnded(Kind.Holder, (holder) => {
-      const subject = words[holder + HolderField.Subject];
+      const subject = heap.words[holder + HolderField.Subject];
       this.#remove(subject, holder);
       onAbandoned(subject);
     });
@@ -57,14 +58,14 @@ export class Holders<Kept = unknown> {
     const { log, records, kept, threadRecord } = this.#store;
     let holder = this.#own(subject);
     if (holder !== 0) {
-      if (words[holder + count] === MOST_REFERENCES) throw tooManyReferences();
-      log.set(holder + count, words[holder + count] + 1);
+      if (heap.words[holder + count] === MOST_REFERENCES) throw tooManyReferences();
+      log.set(holder + count, heap.words[holder + count] + 1);
       return;
     }
     holder = records.create(Kind.Holder, threadRecord);
-    words[holder + HolderField.Next] = words[subject + RangeField.FirstHolder];
-    words[holder + HolderField.Subject] = subject;
-    words[holder + count] = 1;
+    heap.words[holder + HolderField.Next] = heap.words[subject + RangeField.FirstHolder];
+    heap.words[holder + HolderField.Subject] = subject;
+    heap.words[holder + count] = 1;
     log.set(subject + RangeField.FirstHolder, holder);
     kept.keep(holder, object);
   }
@@ -72,8 +73,8 @@ export class Holders<Kept = unknown> {
   /** Takes one of this thread's references, if it has any. */
   releaseOwn(subject: number, count: Count): boolean {
     const holder = this.#own(subject);
-    if (holder === 0 || words[holder + count] === 0) return false;
-    this.#lower(subject, holder, count, words[holder + count] - 1);
+    if (holder === 0 || heap.words[holder + count] === 0) return false;
+    this.#lower(subject, holder, count, heap.words[holder + count] - 1);
     return true;
   }
 
@@ -82,49 +83,51 @@ export class Holders<Kept = unknown> {
     if (this.releaseOwn(subject, Count.Dynamic)) return true;
     let oldest = 0;
     for (
-      let holder = words[subject + RangeField.FirstHolder];
+      let holder = heap.words[subject + RangeField.FirstHolder];
       holder !== 0;
       holder = nextOf(holder)
     ) {
-      if (words[holder + Count.Dynamic] === 0) continue;
+      if (heap.words[holder + Count.Dynamic] === 0) continue;
       if (oldest === 0 || ageOf(ownerOf(holder)) < ageOf(ownerOf(oldest))) oldest = holder;
     }
     if (oldest === 0) return false;
-    this.#lower(subject, oldest, Count.Dynamic, words[oldest + Count.Dynamic] - 1);
+    this.#lower(subject, oldest, Count.Dynamic, heap.words[oldest + Count.Dynamic] - 1);
     return true;
   }
 
   /** Takes every thread's references of one kind. */
   releaseAll(subject: number, count: Count): void {
-    let holder = words[subject + RangeField.FirstHolder];
+    let holder = heap.words[subject + RangeField.FirstHolder];
     while (holder !== 0) {
       const next = nextOf(holder);
-      if (words[holder + count] !== 0) this.#lower(subject, holder, count, 0);
+      if (heap.words[holder + count] !== 0) this.#lower(subject, holder, count, 0);
       holder = next;
     }
   }
 
   removeAll(subject: number): void {
-    while (isHeld(subject)) this.#remove(subject, words[subject + RangeField.FirstHolder]);
+    while (isHeld(subject)) this.#remove(subject, heap.words[subject + RangeField.FirstHolder]);
   }
 
   #own(subject: number): number {
     const { threadRecord } = this.#store;
-    let holder = words[subject + RangeField.FirstHolder];
+    let holder = heap.words[subject + RangeField.FirstHolder];
     while (holder !== 0 && ownerOf(holder) !== threadRecord) holder = nextOf(holder);
     return holder;
   }
 
   #lower(subject: number, holder: number, count: Count, value: number): void {
     const all =
-      words[holder + Count.Dynamic] + words[holder + Count.Hold] + words[holder + Count.Permanent];
-    if (value === 0 && all === words[holder + count]) this.#remove(subject, holder);
+      heap.words[holder + Count.Dynamic] +
+      heap.words[holder + Count.Hold] +
+      heap.words[holder + Count.Permanent];
+    if (value === 0 && all === heap.words[holder + count]) this.#remove(subject, holder);
     else this.#store.log.set(holder + count, value);
   }
 
   #remove(subject: number, holder: number): void {
     let link = subject + RangeField.FirstHolder;
-    while (words[link] !== holder) link = words[link] + HolderField.Next;
+    while (heap.words[link] !== holder) link = heap.words[link] + HolderField.Next;
     this.#store.log.set(link, nextOf(holder));
     this.#store.dropHolder(holder);
   }

@@ -2,20 +2,20 @@
 // native/runtime/threads.cc has the slow half.
 import { LOCK_CONTENDED, LOCK_OWNER_SHIFT } from '../native/layouts/lock-word.js';
 import { nativeThreads } from '../native/threads.js';
-import { words } from './heap.js';
+import { heap } from './heap.js';
 import { thisThread } from './thread.js';
 
 const OWNED = thisThread << LOCK_OWNER_SHIFT;
 
 export function lock(word: number): void {
-  if (Atomics.compareExchange(words, word, 0, OWNED) === 0) return;
+  if (Atomics.compareExchange(heap.words, word, 0, OWNED) === 0) return;
   while (!nativeThreads.lockSlowly(word, thisThread));
 }
 
 export function holdsLock(word: number): boolean {
-  return (words[word] & ~LOCK_CONTENDED) === OWNED;
+  return (heap.words[word] & ~LOCK_CONTENDED) === OWNED;
 }
 
 export function unlock(word: number): void {
-  if (Atomics.exchange(words, word, 0) !== OWNED) nativeThreads.wakeLockWaiter(word);
+  if (Atomics.exchange(heap.words, word, 0) !== OWNED) nativeThreads.wakeLockWaiter(word);
 }

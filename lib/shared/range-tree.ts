@@ -3,7 +3,7 @@
 //
 // Even a lookup rewrites links, so they are not logged. The tree instead notices that it was left
 // half changed, or that a change was rolled back, and links its records afresh.
-import { doubles, words } from './heap.js';
+import { heap } from './heap.js';
 import { Kind, RangeField } from './record-layouts.js';
 import type { Store } from './store.js';
 
@@ -30,9 +30,9 @@ const enum Header {
 const BUSY = -1;
 const MOST_CHANGES = 0x3fffffff;
 
-export const startOf = (node: number): number => doubles[(node + RangeField.Start) >> 1];
-export const endOf = (node: number): number => doubles[(node + RangeField.End) >> 1];
-export const spaceOf = (node: number): number => words[node + RangeField.Space];
+export const startOf = (node: number): number => heap.doubles[(node + RangeField.Start) >> 1];
+export const endOf = (node: number): number => heap.doubles[(node + RangeField.End) >> 1];
+export const spaceOf = (node: number): number => heap.words[node + RangeField.Space];
 
 export function rangeOf(node: number): Range {
   return { space: spaceOf(node), start: startOf(node), end: endOf(node) };
@@ -40,9 +40,9 @@ export function rangeOf(node: number): Range {
 
 /** This is not logged, so the record must not be in a tree yet. */
 export function setRange(node: number, range: Range): void {
-  doubles[(node + RangeField.Start) >> 1] = range.start;
-  doubles[(node + RangeField.End) >> 1] = range.end;
-  words[node + RangeField.Space] = range.space;
+  heap.doubles[(node + RangeField.Start) >> 1] = range.start;
+  heap.doubles[(node + RangeField.End) >> 1] = range.end;
+  heap.words[node + RangeField.Space] = range.space;
 }
 
 /** The word where native code may store the start of a range that is not yet in a tree. */
@@ -79,17 +79,17 @@ export class RangeTree {
 
   get size(): number {
     this.#repair();
-    return words[this.#header + Header.Size];
+    return heap.words[this.#header + Header.Size];
   }
 
   /** A node that overlaps the range, or zero. */
   find(range: Range): number {
     this.#repair();
-    const root = words[this.#header + Header.Root];
+    const root = heap.words[this.#header + Header.Root];
     if (root === 0 || compare(range, root) === 0) return root;
     this.#beginLinking();
     const found = this.#splay(root, range);
-    words[this.#header + Header.Root] = found;
+    heap.words[this.#header + Header.Root] = found;
     this.#endLinking();
     return compare(range, found) === 0 ? found : 0;
   }
@@ -114,14 +114,14 @@ export class RangeTree {
   remove(node: number): void {
     this.#repair();
     this.#beginChange(-1);
-    const top = words[this.#header + Header.Root];
+    const top = heap.words[this.#header + Header.Root];
     if (top !== node) this.#splay(top, this.#keyOf(node));
-    let root = words[node + RangeField.Right];
-    if (words[node + RangeField.Left] !== 0) {
-      root = this.#splay(words[node + RangeField.Left], this.#keyOf(node));
-      words[root + RangeField.Right] = words[node + RangeField.Right];
+    let root = heap.words[node + RangeField.Right];
+    if (heap.words[node + RangeField.Left] !== 0) {
+      root = this.#splay(heap.words[node + RangeField.Left], this.#keyOf(node));
+      heap.words[root + RangeField.Right] = heap.words[node + RangeField.Right];
     }
-    words[this.#header + Header.Root] = root;
+    heap.words[this.#header + Header.Root] = root;
     this.#endLinking();
   }
 
@@ -130,13 +130,13 @@ export class RangeTree {
     this.#repair();
     const ordered: number[] = [];
     const ancestors: number[] = [];
-    let node: number | undefined = words[this.#header + Header.Root];
+    let node: number | undefined = heap.words[this.#header + Header.Root];
     for (;;) {
-      for (; node !== 0; node = words[node + RangeField.Left]) ancestors.push(node);
+      for (; node !== 0; node = heap.words[node + RangeField.Left]) ancestors.push(node);
       node = ancestors.pop();
       if (node === undefined) return ordered;
       ordered.push(node);
-      node = words[node + RangeField.Right];
+      node = heap.words[node + RangeField.Right];
     }
   }
 
@@ -147,21 +147,21 @@ export class RangeTree {
   }
 
   #link(node: number, range: Range): void {
-    let root = words[this.#header + Header.Root];
-    words[node + RangeField.Left] = words[node + RangeField.Right] = 0;
+    let root = heap.words[this.#header + Header.Root];
+    heap.words[node + RangeField.Left] = heap.words[node + RangeField.Right] = 0;
     if (root !== 0) {
       root = this.#splay(root, range);
       const near = compare(range, root) < 0 ? RangeField.Left : RangeField.Right;
-      words[node + near] = words[root + near];
-      words[node + opposite(near)] = root;
-      words[root + near] = 0;
+      heap.words[node + near] = heap.words[root + near];
+      heap.words[node + opposite(near)] = root;
+      heap.words[root + near] = 0;
     }
-    words[this.#header + Header.Root] = node;
+    heap.words[this.#header + Header.Root] = node;
   }
 
   /** Returns the new root of the subtree: a node that overlaps the key, or else a neighbour. */
   #splay(subtree: number, key: Range): number {
-    const heap = words;
+    const { words } = heap;
     const header = this.#header;
     // The links where the next node below the key goes, and the next above.
     let below = header + Header.Below;
@@ -170,31 +170,31 @@ export class RangeTree {
     let order = compare(key, node);
     while (order !== 0) {
       const side = order < 0 ? RangeField.Left : RangeField.Right;
-      let child = heap[node + side];
+      let child = words[node + side];
       if (child === 0) break;
       let childOrder = compare(key, child);
       if (childOrder !== 0 && childOrder < 0 === order < 0) {
-        heap[node + side] = heap[child + opposite(side)];
-        heap[child + opposite(side)] = node;
+        words[node + side] = words[child + opposite(side)];
+        words[child + opposite(side)] = node;
         node = child;
-        child = heap[node + side];
+        child = words[node + side];
         if (child === 0) break;
         childOrder = compare(key, child);
       }
       if (order < 0) {
-        heap[above] = node;
+        words[above] = node;
         above = node + RangeField.Left;
       } else {
-        heap[below] = node;
+        words[below] = node;
         below = node + RangeField.Right;
       }
       node = child;
       order = childOrder;
     }
-    heap[below] = heap[node + RangeField.Left];
-    heap[above] = heap[node + RangeField.Right];
-    heap[node + RangeField.Left] = heap[header + Header.Below];
-    heap[node + RangeField.Right] = heap[header + Header.Above];
+    words[below] = words[node + RangeField.Left];
+    words[above] = words[node + RangeField.Right];
+    words[node + RangeField.Left] = words[header + Header.Below];
+    words[node + RangeField.Right] = words[header + Header.Above];
     return node;
   }
 
@@ -209,32 +209,34 @@ export class RangeTree {
   #beginChange(added: number): void {
     const { log } = this.#store;
     const header = this.#header;
-    log.set(header + Header.Changes, (words[header + Header.Changes] + 1) & MOST_CHANGES);
+    log.set(header + Header.Changes, (heap.words[header + Header.Changes] + 1) & MOST_CHANGES);
     this.#beginLinking();
-    words[header + Header.Size] += added;
+    heap.words[header + Header.Size] += added;
   }
 
   #beginLinking(): void {
-    words[this.#header + Header.ChangesLinked] = BUSY;
+    heap.words[this.#header + Header.ChangesLinked] = BUSY;
   }
 
   #endLinking(): void {
-    words[this.#header + Header.ChangesLinked] = words[this.#header + Header.Changes];
+    heap.words[this.#header + Header.ChangesLinked] = heap.words[this.#header + Header.Changes];
   }
 
   #repair(): void {
-    if (words[this.#header + Header.ChangesLinked] !== words[this.#header + Header.Changes]) {
+    if (
+      heap.words[this.#header + Header.ChangesLinked] !== heap.words[this.#header + Header.Changes]
+    ) {
       this.#relink();
     }
   }
 
   #relink(): void {
     this.#beginLinking();
-    words[this.#header + Header.Root] = words[this.#header + Header.Size] = 0;
+    heap.words[this.#header + Header.Root] = heap.words[this.#header + Header.Size] = 0;
     this.#store.records.forEach((record, kind) => {
       if (kind !== this.#kind) return;
       this.#link(record, this.#keyOf(record));
-      words[this.#header + Header.Size]++;
+      heap.words[this.#header + Header.Size]++;
     });
     this.#endLinking();
   }

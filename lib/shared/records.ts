@@ -1,6 +1,6 @@
 // Allocates records, which all have one size, in the shared heap. A record is known by the index of
 // its first word, and zero means none. record-layouts.ts has their fields.
-import { allocateWords, doubles, words } from './heap.js';
+import { allocateWords, heap } from './heap.js';
 import { Common, Kind, RECORD_WORDS } from './record-layouts.js';
 import type { UndoLog } from './undo-log.js';
 
@@ -15,16 +15,17 @@ export const RECORDS_HEADER_WORDS: number = Header.Words;
 /** The first record of a chunk holds only the link to the next chunk. */
 const CHUNK_WORDS = 1024 * RECORD_WORDS;
 
-export const isKind = (record: number, kind: Kind): boolean => -words[record + Common.Tag] === kind;
-export const ownerOf = (record: number): number => words[record + Common.Owner];
-export const serialOf = (record: number): number => words[record + Common.Serial];
+export const isKind = (record: number, kind: Kind): boolean =>
+  -heap.words[record + Common.Tag] === kind;
+export const ownerOf = (record: number): number => heap.words[record + Common.Owner];
+export const serialOf = (record: number): number => heap.words[record + Common.Serial];
 
 export function isLive(record: number, serial: number): boolean {
-  return words[record + Common.Tag] < 0 && words[record + Common.Serial] === serial;
+  return heap.words[record + Common.Tag] < 0 && heap.words[record + Common.Serial] === serial;
 }
 
 export function isOwnedBy(record: number, threadRecord: number): boolean {
-  return words[record + Common.Tag] < 0 && words[record + Common.Owner] === threadRecord;
+  return heap.words[record + Common.Tag] < 0 && heap.words[record + Common.Owner] === threadRecord;
 }
 
 /** The records that one lock guards. */
@@ -42,24 +43,24 @@ export class Records {
   create(kind: Kind, owner = 0): number {
     const log = this.#log;
     const header = this.#header;
-    if (words[header + Header.FirstFree] === 0) this.#addChunk();
-    const record = words[header + Header.FirstFree];
+    if (heap.words[header + Header.FirstFree] === 0) this.#addChunk();
+    const record = heap.words[header + Header.FirstFree];
     // A rollback may bring back the record that was here, and must then restore its fields.
     if (this.#mayReuseUncommitted) {
       for (let field = 0; field < Common.Tag; field++) log.remember(record + field);
     }
-    log.set(header + Header.FirstFree, words[record + Common.Tag]);
+    log.set(header + Header.FirstFree, heap.words[record + Common.Tag]);
     log.set(record + Common.Tag, -kind);
-    const heap = doubles;
-    for (let pair = 0; 2 * pair < Common.Owner; pair++) heap[(record >> 1) + pair] = 0;
-    words[record + Common.Owner] = owner;
-    words[record + Common.Serial] = ++words[header + Header.LastSerial];
+    const { doubles } = heap;
+    for (let pair = 0; 2 * pair < Common.Owner; pair++) doubles[(record >> 1) + pair] = 0;
+    heap.words[record + Common.Owner] = owner;
+    heap.words[record + Common.Serial] = ++heap.words[header + Header.LastSerial];
     return record;
   }
 
   destroy(record: number): void {
     this.#mayReuseUncommitted = true;
-    this.#log.set(record + Common.Tag, words[this.#header + Header.FirstFree]);
+    this.#log.set(record + Common.Tag, heap.words[this.#header + Header.FirstFree]);
     this.#log.set(this.#header + Header.FirstFree, record);
   }
 
@@ -75,7 +76,11 @@ export class Records {
 
   /** Whether one of these records starts at `index`. Other words of the heap can look like a record. */
   has(index: number): boolean {
-    for (let chunk = words[this.#header + Header.FirstChunk]; chunk !== 0; chunk = words[chunk]) {
+    for (
+      let chunk = heap.words[this.#header + Header.FirstChunk];
+      chunk !== 0;
+      chunk = heap.words[chunk]
+    ) {
       const offset = index - chunk;
       if (offset > 0 && offset < CHUNK_WORDS) return offset % RECORD_WORDS === 0;
     }
@@ -84,13 +89,17 @@ export class Records {
 
   /** Visits every record, so it is for rare events. `visit` may destroy any of them. */
   forEach(visit: (record: number, kind: Kind) => void): void {
-    for (let chunk = words[this.#header + Header.FirstChunk]; chunk !== 0; chunk = words[chunk]) {
+    for (
+      let chunk = heap.words[this.#header + Header.FirstChunk];
+      chunk !== 0;
+      chunk = heap.words[chunk]
+    ) {
       for (
         let record = chunk + RECORD_WORDS;
         record < chunk + CHUNK_WORDS;
         record += RECORD_WORDS
       ) {
-        const kind = -words[record + Common.Tag];
+        const kind = -heap.words[record + Common.Tag];
         if (kind > 0) visit(record, kind);
       }
     }
@@ -99,15 +108,19 @@ export class Records {
   /** This is not logged. If its thread dies midway, the next thread can run it again. */
   destroyAll(): void {
     let firstFree = 0;
-    for (let chunk = words[this.#header + Header.FirstChunk]; chunk !== 0; chunk = words[chunk]) {
+    for (
+      let chunk = heap.words[this.#header + Header.FirstChunk];
+      chunk !== 0;
+      chunk = heap.words[chunk]
+    ) {
       firstFree = linkFree(chunk, firstFree);
     }
-    words[this.#header + Header.FirstFree] = firstFree;
+    heap.words[this.#header + Header.FirstFree] = firstFree;
   }
 
   #addChunk(): void {
     const chunk = allocateWords(CHUNK_WORDS);
-    words[chunk] = words[this.#header + Header.FirstChunk];
+    heap.words[chunk] = heap.words[this.#header + Header.FirstChunk];
     this.#log.set(this.#header + Header.FirstChunk, chunk);
     this.#log.set(this.#header + Header.FirstFree, linkFree(chunk, 0));
   }
@@ -117,7 +130,7 @@ export class Records {
 function linkFree(chunk: number, rest: number): number {
   let first = rest;
   for (let record = chunk + CHUNK_WORDS - RECORD_WORDS; record > chunk; record -= RECORD_WORDS) {
-    words[record + Common.Tag] = first;
+    heap.words[record + Common.Tag] = first;
     first = record;
   }
   return first;

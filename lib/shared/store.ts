@@ -4,7 +4,7 @@
 // Lock order: the module registry, then a device (or two, the lower handle first), then a pinned
 // table.
 import { nativeThreads } from '../native/threads.js';
-import { namedWords, refreshHeap, threadDeaths, words } from './heap.js';
+import { heap, namedWords, refreshHeap, threadDeaths } from './heap.js';
 import { KeptObjects } from './kept-objects.js';
 import { holdsLock, lock, unlock } from './mutex.js';
 import { HolderField, Kind, ThreadField } from './record-layouts.js';
@@ -25,7 +25,7 @@ const FIELDS = (FIRST_THREAD + 2) & ~1;
 const STORE_WORDS = 1024;
 
 /** An older thread has a lower number. */
-export const ageOf = (threadRecord: number): number => words[threadRecord + ThreadField.Age];
+export const ageOf = (threadRecord: number): number => heap.words[threadRecord + ThreadField.Age];
 
 export function lockWordOf(storeName: string): number {
   return namedWords(storeName, STORE_WORDS) + Header.Lock;
@@ -93,8 +93,8 @@ export class Store {
   /** The second half of `lock`. It commits its own changes, before the caller makes any. */
   open(): void {
     if (this.#joinedGeneration !== this.generation) this.#join();
-    if (words[this.#header + Header.DeathsSeen] !== threadDeaths()) this.#releaseDeadThreads();
-    if (words[this.threadRecord + ThreadField.FirstDroppedHolder] !== 0) this.#forgetDropped();
+    if (heap.words[this.#header + Header.DeathsSeen] !== threadDeaths()) this.#releaseDeadThreads();
+    if (heap.words[this.threadRecord + ThreadField.FirstDroppedHolder] !== 0) this.#forgetDropped();
   }
 
   /** Undoes whatever was not committed. Does nothing if this thread does not hold the lock. */
@@ -129,14 +129,14 @@ export class Store {
 
   /** A device's store is cleared for each epoch, and this says which epoch its records are from. */
   get generation(): number {
-    return words[this.#header + Header.Generation];
+    return heap.words[this.#header + Header.Generation];
   }
 
   /** Forgets every record and field. If it is cut short, the generation has not changed. */
   clear(generation: number): void {
-    words.fill(0, this.#header + FIRST_THREAD, this.#header + STORE_WORDS);
+    heap.words.fill(0, this.#header + FIRST_THREAD, this.#header + STORE_WORDS);
     this.records.destroyAll();
-    words[this.#header + Header.Generation] = generation;
+    heap.words[this.#header + Header.Generation] = generation;
   }
 
   /** Destroys a holder. Another thread's waits on a list, since only it can let go of its object. */
@@ -148,16 +148,16 @@ export class Store {
       return;
     }
     this.records.change(record, Kind.DroppedHolder);
-    this.log.set(record + HolderField.Next, words[owner + ThreadField.FirstDroppedHolder]);
+    this.log.set(record + HolderField.Next, heap.words[owner + ThreadField.FirstDroppedHolder]);
     this.log.set(owner + ThreadField.FirstDroppedHolder, record);
   }
 
   #join(): void {
     this.kept.clear();
     const threadRecord = this.records.create(Kind.Thread);
-    words[threadRecord + ThreadField.Id] = thisThread;
-    words[threadRecord + ThreadField.Age] = nodeThreadId;
-    words[threadRecord + ThreadField.Next] = words[this.#header + FIRST_THREAD];
+    heap.words[threadRecord + ThreadField.Id] = thisThread;
+    heap.words[threadRecord + ThreadField.Age] = nodeThreadId;
+    heap.words[threadRecord + ThreadField.Next] = heap.words[this.#header + FIRST_THREAD];
     this.log.set(this.#header + FIRST_THREAD, threadRecord);
     this.commit();
     this.threadRecord = threadRecord;
@@ -166,8 +166,8 @@ export class Store {
 
   #forgetDropped(): void {
     const head = this.threadRecord + ThreadField.FirstDroppedHolder;
-    for (let record = words[head]; record !== 0; record = words[head]) {
-      this.log.set(head, words[record + HolderField.Next]);
+    for (let record = heap.words[head]; record !== 0; record = heap.words[head]) {
+      this.log.set(head, heap.words[record + HolderField.Next]);
       this.dropHolder(record);
       this.commit();
     }
@@ -176,18 +176,18 @@ export class Store {
   #releaseDeadThreads(): void {
     const deaths = threadDeaths();
     let link = this.#header + FIRST_THREAD;
-    for (let threadRecord = words[link]; threadRecord !== 0; threadRecord = words[link]) {
-      if (nativeThreads.isThreadAlive(words[threadRecord + ThreadField.Id])) {
+    for (let threadRecord = heap.words[link]; threadRecord !== 0; threadRecord = heap.words[link]) {
+      if (nativeThreads.isThreadAlive(heap.words[threadRecord + ThreadField.Id])) {
         link = threadRecord + ThreadField.Next;
         continue;
       }
       this.#releaseRecordsOf(threadRecord);
-      this.log.set(link, words[threadRecord + ThreadField.Next]);
+      this.log.set(link, heap.words[threadRecord + ThreadField.Next]);
       this.records.destroy(threadRecord);
       this.commit();
     }
     for (const finish of this.#afterDeaths) finish();
-    words[this.#header + Header.DeathsSeen] = deaths;
+    heap.words[this.#header + Header.DeathsSeen] = deaths;
   }
 
   #releaseRecordsOf(threadRecord: number): void {

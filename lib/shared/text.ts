@@ -1,5 +1,5 @@
 // Strings that every thread can read, as chains of records. Zero stands for undefined.
-import { words } from './heap.js';
+import { heap } from './heap.js';
 import { Common, Kind, TextField } from './record-layouts.js';
 import { type Records } from './records.js';
 
@@ -12,11 +12,11 @@ export function storeText(records: Records, text: string | undefined): number {
   for (let start = 0; start === 0 || start < text.length; start += UNITS_PER_RECORD) {
     const record = records.create(Kind.Text);
     const length = Math.min(UNITS_PER_RECORD, text.length - start);
-    words[record + TextField.Length] = length;
+    heap.words[record + TextField.Length] = length;
     for (let i = 0; i < length; i++)
-      words[record + TextField.Units + i] = text.charCodeAt(start + i);
+      heap.words[record + TextField.Units + i] = text.charCodeAt(start + i);
     if (last === 0) first = record;
-    else words[last + TextField.Next] = record;
+    else heap.words[last + TextField.Next] = record;
     last = record;
   }
   return first;
@@ -25,15 +25,17 @@ export function storeText(records: Records, text: string | undefined): number {
 export function readText(first: number): string | undefined {
   if (first === 0) return undefined;
   let text = '';
-  for (let record = first; record !== 0; record = words[record + TextField.Next]) {
+  for (let record = first; record !== 0; record = heap.words[record + TextField.Next]) {
     const units = record + TextField.Units;
-    text += String.fromCharCode(...words.subarray(units, units + words[record + TextField.Length]));
+    text += String.fromCharCode(
+      ...heap.words.subarray(units, units + heap.words[record + TextField.Length]),
+    );
   }
   return text;
 }
 
 export function destroyText(records: Records, first: number): void {
-  for (let record = first; record !== 0; record = words[record + TextField.Next]) {
+  for (let record = first; record !== 0; record = heap.words[record + TextField.Next]) {
     records.destroy(record);
   }
 }

@@ -1,6 +1,6 @@
 // Makes a group of writes to the heap all or nothing, even if their thread dies among them.
 import { nativeThreads } from '../native/threads.js';
-import { allocateWords, doubles, words } from './heap.js';
+import { allocateWords, heap } from './heap.js';
 
 const enum Field {
   Length,
@@ -26,33 +26,33 @@ export class UndoLog {
   /** Call it before changing the word at `index`. */
   remember(index: number): void {
     const header = this.#header;
-    const length = words[header + Field.Length];
-    if (length === words[header + Field.Capacity]) this.#grow();
-    const entry = words[header + Field.Start] + length;
-    words[entry] = index;
-    words[entry + 1] = words[index];
-    words[header + Field.Length] = length + 2;
+    const length = heap.words[header + Field.Length];
+    if (length === heap.words[header + Field.Capacity]) this.#grow();
+    const entry = heap.words[header + Field.Start] + length;
+    heap.words[entry] = index;
+    heap.words[entry + 1] = heap.words[index];
+    heap.words[header + Field.Length] = length + 2;
   }
 
   set(index: number, value: number): void {
     this.remember(index);
-    words[index] = value;
+    heap.words[index] = value;
   }
 
   addToDouble(index: number, amount: number): void {
     this.remember(index);
     this.remember(index + 1);
-    doubles[index >> 1] += amount;
+    heap.doubles[index >> 1] += amount;
   }
 
   commit(): void {
-    words[this.#header + Field.Length] = 0;
+    heap.words[this.#header + Field.Length] = 0;
   }
 
   /** Stores a value that other threads may act on at once. That store is also the commit. */
   commitByStoring(index: number, value: number): void {
     this.#expectStore(index, value);
-    Atomics.store(words, index, value);
+    Atomics.store(heap.words, index, value);
     this.#forget();
   }
 
@@ -72,40 +72,42 @@ export class UndoLog {
   }
 
   get isClean(): boolean {
-    return (words[this.#header + Field.Length] | words[this.#header + Field.CommitWord]) === 0;
+    return (
+      (heap.words[this.#header + Field.Length] | heap.words[this.#header + Field.CommitWord]) === 0
+    );
   }
 
   /** Undoes whatever was not committed. If its thread dies midway, the next can run it again. */
   rollBack(): void {
     const header = this.#header;
-    const commitWord = words[header + Field.CommitWord];
-    if (commitWord === 0 || words[commitWord] !== words[header + Field.CommitValue]) {
-      const start = words[header + Field.Start];
-      for (let entry = start + words[header + Field.Length] - 2; entry >= start; entry -= 2) {
-        words[words[entry]] = words[entry + 1];
+    const commitWord = heap.words[header + Field.CommitWord];
+    if (commitWord === 0 || heap.words[commitWord] !== heap.words[header + Field.CommitValue]) {
+      const start = heap.words[header + Field.Start];
+      for (let entry = start + heap.words[header + Field.Length] - 2; entry >= start; entry -= 2) {
+        heap.words[heap.words[entry]] = heap.words[entry + 1];
       }
     }
     this.#forget();
   }
 
   #expectStore(index: number, value: number): void {
-    words[this.#header + Field.CommitValue] = value;
-    words[this.#header + Field.CommitWord] = index;
+    heap.words[this.#header + Field.CommitValue] = value;
+    heap.words[this.#header + Field.CommitWord] = index;
   }
 
   #forget(): void {
-    words[this.#header + Field.Length] = 0;
-    words[this.#header + Field.CommitWord] = 0;
+    heap.words[this.#header + Field.Length] = 0;
+    heap.words[this.#header + Field.CommitWord] = 0;
   }
 
   #grow(): void {
     const header = this.#header;
-    const length = words[header + Field.Length];
+    const length = heap.words[header + Field.Length];
     const capacity = Math.max(2 * length, FIRST_CAPACITY);
     const start = allocateWords(capacity);
-    const old = words[header + Field.Start];
-    words.copyWithin(start, old, old + length);
-    words[header + Field.Start] = start;
-    words[header + Field.Capacity] = capacity;
+    const old = heap.words[header + Field.Start];
+    heap.words.copyWithin(start, old, old + length);
+    heap.words[header + Field.Start] = start;
+    heap.words[header + Field.Capacity] = capacity;
   }
 }

@@ -1,7 +1,7 @@
 // This thread's stack of operations. Each has a frame of its own, so its end gets its own id and
 // data however deeply callbacks nest. Nothing here is reached unless a tool is attached.
 import { OffloadError, toOffloadError, warn } from '../base/errors.js';
-import { namedWords, words } from '../shared/heap.js';
+import { heap, namedWords } from '../shared/heap.js';
 import { nodeThreadId } from '../shared/thread.js';
 import type { Device, Operation } from '../types.js';
 import { callSite, swapSite } from './call-site.js';
@@ -25,7 +25,7 @@ let lastId = 0;
 function nextId(): number {
   if (lastId % IDS_PER_BATCH === 0) {
     const counter = namedWords('operation ids', 1);
-    lastId = (Atomics.add(words, counter, 1) >>> 0) * IDS_PER_BATCH;
+    lastId = (Atomics.add(heap.words, counter, 1) >>> 0) * IDS_PER_BATCH;
   }
   return ++lastId;
 }

@@ -16,7 +16,7 @@ import {
 import { SHARED_SPACE } from '../memory/host-view.js';
 import { bytesOfClass } from '../memory/size-classes.js';
 import { Flag, Opcode } from '../native/layouts/commands.js';
-import { doubles, namedWords } from '../shared/heap.js';
+import { heap, namedWords } from '../shared/heap.js';
 import type { Range } from '../shared/range-tree.js';
 import type { Store } from '../shared/store.js';
 import type { Details } from '../tools/operations.js';
@@ -88,7 +88,7 @@ export class CommandEncoder {
   }
 
   counts(): Counts {
-    const read = (counter: Counter): number => doubles[(this.#counters + counter) >> 1];
+    const read = (counter: Counter): number => heap.doubles[(this.#counters + counter) >> 1];
     return {
       uploads: read(Counter.Uploads),
       uploadedBytes: read(Counter.UploadedBytes),
@@ -196,6 +196,6 @@ export class CommandEncoder {
 
   #count(counter: Counter, amount: number): void {
     // This is not logged. Only a thread's death undoes an encoded command, which may then stay counted.
-    doubles[(this.#counters + counter) >> 1] += amount;
+    heap.doubles[(this.#counters + counter) >> 1] += amount;
   }
 }

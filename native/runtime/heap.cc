@@ -18,12 +18,14 @@ constexpr size_t kMostBytes = size_t{1} << 32;  // the longest ArrayBuffer of No
 // data.
 constexpr uint64_t kLimitShare = 16;
 constexpr size_t kGrowthBytes = size_t{1} << 20;
+// Calls are faster until the heap first grows: see lib/shared/heap.ts. Unused pages cost nothing.
+constexpr size_t kFirstBytes = size_t{20} << 20;
 
 static_assert(sizeof(Header) <= kLineWords * kWordBytes);
 
 class Heap {
  public:
-  Heap() { growTo(kGrowthBytes); }
+  Heap() { growTo(std::min(kFirstBytes, space_.size())); }
 
   platform::Word& word(Index index) const {
     return reinterpret_cast<platform::Word*>(space_.base())[index];

@@ -137,10 +137,11 @@ export class Mortal {
       name.startsWith('.') ? this.#load(join(dirname(path), name)) : require(name);
     compiled.get(path)(exports, requireFrom, path, this.#atomics);
     if (!path.endsWith('shared/heap.js')) return exports;
-    const guarded = Object.create(exports, {
-      words: { get: () => this.#guardArray(exports.words) },
-      doubles: { get: () => this.#guardArray(exports.doubles) },
+    const views = Object.create(null, {
+      words: { get: () => this.#guardArray(exports.heap.words) },
+      doubles: { get: () => this.#guardArray(exports.heap.doubles) },
     });
+    const guarded = Object.create(exports, { heap: { value: views } });
     this.#modules.set(path, guarded);
     return guarded;
   }
