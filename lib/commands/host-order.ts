@@ -18,9 +18,10 @@ export function orderAfterHostCopies(
   isDownload: boolean,
 ): void {
   refreshHeap();
-  const end = hostEndOf(spec);
   for (let ring = firstRing; ring !== 0; ring = nextRing(ring)) {
-    if (ring === writer.ring || !mayTransfer(ring, spec.host, end)) continue;
+    if (ring === writer.ring) continue;
+    const end = hostEndOf(spec);
+    if (!mayTransfer(ring, spec.host, end)) continue;
     writer.after(ring, lastConflict(ring, spec.host, end, isDownload));
   }
 }

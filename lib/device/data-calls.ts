@@ -1,8 +1,10 @@
 // enterData, exitData, update and region, for a Device or a Queue.
 import { invalidArgument, type OffloadError } from '../base/errors.js';
 import { ENTER, EXIT, REGION, UPDATE, type CallKind } from '../mapping/call-kinds.js';
+import { Clause } from '../mapping/clause.js';
 import { lostResults, noticeDetached } from '../mapping/mapper.js';
 import { Plan } from '../mapping/plan.js';
+import { WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { atSite, callSite } from '../tools/call-site.js';
 import { traced } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
@@ -56,7 +58,21 @@ export function dataCall(
   kind: CallKind,
   clauses: readonly unknown[],
 ): Completion {
-  return (isObserved() ? issueTraced : issue)(runtime, submission, kind, clauses);
+  if (isObserved()) return issueTraced(runtime, submission, kind, clauses);
+  if (clauses.length === 1) {
+    const { transactions, mapper } = runtime;
+    const body = mapper.plain.bodyFor(kind, Clause.plainTypeOf(clauses[0]));
+    const isDone =
+      body !== undefined &&
+      transactions.attempt(
+        submission,
+        WORDS_PER_COMMAND,
+        body,
+        Clause.hostOf(clauses[0] as Clause),
+      );
+    if (isDone) return transactions.submit(submission);
+  }
+  return issue(runtime, submission, kind, clauses);
 }
 
 export async function region<T>(

@@ -106,6 +106,16 @@ export class Clause {
     return true;
   }
 
+  /** The map type of a clause with no options, and zero for any other value. */
+  static plainTypeOf(value: unknown): number {
+    if (typeof value !== 'object' || value === null || !(#host in value)) return 0;
+    return value.#options === undefined ? value.#mapType : 0;
+  }
+
+  static hostOf(clause: Clause): HostView {
+    return clause.#host;
+  }
+
   get type(): ClauseType {
     return typeOfClause(this.#mapType);
   }

@@ -11,18 +11,21 @@ import type { Retry } from '../transactions/retry.js';
 import type { Transactions } from '../transactions/transactions.js';
 import { MapType } from './clause.js';
 import { noteClauses, noteGroup } from './outcomes.js';
+import { PlainCalls } from './plain-calls.js';
 import type { Group, Item, Plan } from './plan.js';
 import { isPermanent, MappingTable } from './table.js';
 import { Transfers } from './transfers.js';
 
 export class Mapper {
   readonly table: MappingTable;
+  readonly plain: PlainCalls;
   readonly #transactions: Transactions;
   readonly #transfers: Transfers;
 
   constructor(encoder: CommandEncoder) {
     this.#transactions = encoder.transactions;
     this.table = new MappingTable(encoder.transactions);
+    this.plain = new PlainCalls(encoder, this.table);
     this.#transfers = new Transfers(encoder);
   }
 

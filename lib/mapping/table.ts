@@ -103,6 +103,11 @@ export class MappingTable {
     return mapping !== 0 && this.#isOfBuffer(mapping, host) ? mapping : 0;
   }
 
+  /** Whether no mapping has any of the view's bytes, not even one of another buffer. */
+  isAbsent(host: HostView): boolean {
+    return this.#tree.find(host) === 0;
+  }
+
   /** The mapping that holds all of a live view, or zero. */
   holding(host: HostView): number {
     const mapping = this.remembered(host) || this.#containing(host);

@@ -1,5 +1,5 @@
 // The memory and the copies that a group of clauses needs. All of it runs in a transaction.
-import { isDivided, placeIn } from '../memory/block.js';
+import { isDivided, paddingOf, placeIn } from '../memory/block.js';
 import { Flag } from '../native/layouts/commands.js';
 import type { Frame } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
@@ -8,8 +8,6 @@ import type { Retry } from '../transactions/retry.js';
 import { type Stride, MapType } from './clause.js';
 import type { Group, Item, Plan } from './plan.js';
 import { nameOf } from './table.js';
-
-const BLOCK_ALIGNMENT = 256;
 
 const hasAll = (item: Item, required: number): boolean =>
   (item.mapType & required) === required && !item.isDetached;
@@ -29,8 +27,7 @@ export class Transfers {
     for (let i = 0; i < plan.groupCount; i++) {
       const group = plan.groups[i];
       if (group.mapping !== 0) continue;
-      // With this padding, every view in the group is as aligned on the device as in its buffer.
-      const padding = plan.ordered[group.first].host.byteOffset & (BLOCK_ALIGNMENT - 1);
+      const padding = paddingOf(plan.ordered[group.first].host);
       const bytes = padding + (group.end - group.start);
       group.block = transactions.pool.take(bytes, ring);
       if (group.block === 0) (missing ??= []).push(bytes);

@@ -7,7 +7,10 @@ import { heap } from '../shared/heap.js';
 import { BlockField, Kind, UseField } from '../shared/record-layouts.js';
 import type { Store } from '../shared/store.js';
 import { IS_CHECKING } from '../tools/requests.js';
+import type { HostView } from './host-view.js';
 import { bytesOfClass } from './size-classes.js';
+
+const BLOCK_ALIGNMENT = 256;
 
 /** A new allocation is cleared by the first command that uses it. This says what is left to do. */
 export const enum Contents {
@@ -30,6 +33,9 @@ export const marksOf = (block: number): number => heap.words[block + BlockField.
 export const isDivided = (block: number): boolean => (marksOf(block) & Mark.Divided) !== 0;
 export const contentsOf = (block: number): Contents => heap.words[block + BlockField.Contents];
 
+/** After this much padding in a block, a view is as aligned on the device as in its buffer. */
+export const paddingOf = (host: HostView): number => host.byteOffset & (BLOCK_ALIGNMENT - 1);
+
 /**
  * Returns the address at which `bytes` start in a block from the pool. Under OFFLOAD_CHECK they are
  * moved to its end, where the CPU device has a page that faults on an overrun.
@@ -37,7 +43,7 @@ export const contentsOf = (block: number): Contents => heap.words[block + BlockF
 export function placeIn(block: number, bytes: number): number {
   if (!IS_CHECKING) return addressOfBlock(block);
   const spare = bytesOfClass(sizeClassOfBlock(block)) - bytes;
-  return addressOfBlock(block) + spare - (spare % 256);
+  return addressOfBlock(block) + spare - (spare % BLOCK_ALIGNMENT);
 }
 
 function isBusyElsewhere(use: number, ring: number): boolean {

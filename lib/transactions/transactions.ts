@@ -139,6 +139,26 @@ export class Transactions {
     }
   }
 
+  /**
+   * Takes the steps up to `end` once, for a body that may decline. Returns true if it committed, and
+   * the caller must then `submit`.
+   */
+  attempt<T>(
+    submission: Submission,
+    commandWords: number,
+    body: (subject: T) => boolean,
+    subject: T,
+  ): boolean {
+    if (this.state.lost || !this.state.isRunning) return false;
+    submission.queue.reserve(commandWords);
+    try {
+      if (this.begin(submission) === undefined && body(subject)) this.commit();
+    } finally {
+      this.end();
+    }
+    return this.#isCommitted;
+  }
+
   /** `run` for clean-up. It works on a lost device, and skips the body on one that has shut down. */
   runIfRunning<T>(
     submission: Submission | undefined,
