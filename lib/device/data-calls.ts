@@ -61,7 +61,7 @@ export function dataCall(
   if (isObserved()) return issueTraced(runtime, submission, kind, clauses);
   if (clauses.length === 1) {
     const { transactions, mapper } = runtime;
-    const body = mapper.plain.bodyFor(kind, Clause.plainTypeOf(clauses[0]));
+    const body = mapper.plain.bodyFor(kind, Clause.typeIfUnnamed(clauses[0]));
     const isDone =
       body !== undefined &&
       transactions.attempt(

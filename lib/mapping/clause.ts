@@ -106,10 +106,10 @@ export class Clause {
     return true;
   }
 
-  /** The map type of a clause with no options, and zero for any other value. */
-  static plainTypeOf(value: unknown): number {
+  /** The map type of a clause that has no name, and zero for any other value. */
+  static typeIfUnnamed(value: unknown): number {
     if (typeof value !== 'object' || value === null || !(#host in value)) return 0;
-    return value.#options === undefined ? value.#mapType : 0;
+    return value.#options?.name === undefined ? value.#mapType : 0;
   }
 
   static hostOf(clause: Clause): HostView {

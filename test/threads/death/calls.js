@@ -23,6 +23,17 @@ export const CALLS = {
     () =>
       device.queue.exitData(from(x), from(y)),
 
+  'enterData and exitData, of one clause each'(context) {
+    const { device, from, release, to, x } = context;
+    const own = new Int32Array(4);
+    warmPool(context);
+    return () => {
+      for (const view of [own, x]) device.queue.enterData(to(view));
+      device.queue.exitData(from(own));
+      device.queue.exitData(release(x));
+    };
+  },
+
   update:
     ({ device, from, x, y }) =>
     () =>
