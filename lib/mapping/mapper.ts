@@ -47,17 +47,16 @@ export class Mapper {
   };
 
   readonly exit = (plan: Plan): Retry | undefined => {
-    const { holders } = this.table;
+    const { table } = this;
     plan.measure(this.#transactions.state.handle);
-    const retry = this.table.resolve(plan);
+    const retry = table.resolve(plan);
     if (retry !== undefined) return retry;
     if (plan.detached !== undefined) refuseDetachedIfAbsent(plan);
     for (let i = 0; i < plan.groupCount; i++) {
       const group = plan.groups[i];
       if (group.mapping === 0 || !isLive(group.mapping, group.serial)) continue;
-      if (group.mapType & MapType.Delete) holders.releaseAll(group.mapping, Count.Dynamic);
-      else holders.releaseDynamic(group.mapping);
-      this.#leave(plan, group, true);
+      if (group.mapType & MapType.Delete) table.holders.releaseAll(group.mapping, Count.Dynamic);
+      this.#leave(plan, group, true, table.release(group.mapping));
     }
     if (isObserved()) noteClauses(this.#transactions.observer, plan);
     return undefined;
@@ -69,7 +68,7 @@ export class Mapper {
       const group = plan.groups[i];
       if (!isLive(group.mapping, group.serial)) continue;
       this.table.holders.releaseOwn(group.mapping, Count.Hold);
-      this.#leave(plan, group, copiesBack);
+      this.#leave(plan, group, copiesBack, !isHeld(group.mapping));
       if (isObserved()) noteGroup(this.#transactions.observer, plan, group);
       group.mapping = 0;
     }
@@ -107,23 +106,23 @@ export class Mapper {
       this.#transfers.copyIn(plan, group);
       if (group.mapping === 0) {
         const address = group.start + group.deviceOffset;
-        group.mapping = table.create(group, group.block, address, plan.nameOf(group));
+        group.mapping = table.create(group, group.block, address, plan.nameOf(group), count, host);
         group.serial = serialOf(table.remember(host, group.mapping));
       } else if (count === Count.Hold) {
         // The region's body may write host bytes that another queue has yet to upload.
         waitForLastCopy(this.#transactions.writer, group.block);
-      } else if (isPermanent(group.mapping)) {
-        continue;
+        table.holders.add(group.mapping, count, host);
+      } else if (!isPermanent(group.mapping)) {
+        table.holders.add(group.mapping, count, host);
       }
-      table.holders.add(group.mapping, count, host);
     }
     if (isObserved()) noteClauses(this.#transactions.observer, plan);
     return undefined;
   }
 
   /** Copies back and ends the mapping as the rules say, once the group's reference is released. */
-  #leave(plan: Plan, group: Group, copiesBack: boolean): void {
-    let ends = !isHeld(group.mapping);
+  #leave(plan: Plan, group: Group, copiesBack: boolean, wasLast: boolean): void {
+    let ends = wasLast;
     const required = ends ? MapType.Download : MapType.Download | MapType.Always;
     if (!copiesBack) group.mapType &= ~MapType.Download;
     if ((group.mapType & required) === required) {

@@ -83,10 +83,10 @@ export class PermanentMappings {
       const retry = this.#table.retryIfOutlived(host);
       if (retry !== undefined || this.#existing(host, undefined, address) !== 0) return retry;
       transactions.pool.share(buffer.block, span.bytes !== buffer.bytes);
-      const mapping = this.#table.create(host, buffer.block, address, buffer.name);
       // The device array must not be collected while the view is associated with it.
       const anchor = { buffer: host.buffer, deviceBuffer: buffer };
-      this.#table.holders.add(mapping, Count.Permanent, anchor);
+      const { block, name } = buffer;
+      const mapping = this.#table.create(host, block, address, name, Count.Permanent, anchor);
       noteAssociation(buffer, mapping);
       return undefined;
     };
@@ -129,7 +129,7 @@ export class PermanentMappings {
       let mapping = this.#existing(host, name, address);
       if (mapping === 0) {
         const block = transactions.pool.standInForVariable();
-        mapping = this.#table.create(host, block, address, name);
+        mapping = this.#table.create(host, block, address, name, Count.Permanent, host);
         this.#encoder.transfer({
           isDownload: false,
           block,
@@ -144,8 +144,9 @@ export class PermanentMappings {
           rows: 1,
           pitch: bytes,
         });
+      } else {
+        this.#table.holders.add(mapping, Count.Permanent, host);
       }
-      this.#table.holders.add(mapping, Count.Permanent, host);
       bound = { mapping, serial: serialOf(mapping), block: blockOf(mapping) };
       return undefined;
     };

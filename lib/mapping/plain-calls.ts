@@ -1,10 +1,10 @@
 // The short path for the usual enterData and exitData: one `to`, `from` or `release` clause, with no
-// options and no tool attached. Nothing needs sorting or merging then, so it makes no plan.
+// option set and no tool attached. Nothing needs sorting or merging then, so it makes no plan.
 // Each body returns false, having changed nothing, to leave any other case to the Mapper.
 import { paddingOf, placeIn } from '../memory/block.js';
 import type { HostView } from '../memory/host-view.js';
 import { Flag } from '../native/layouts/commands.js';
-import { Count, isHeld } from '../shared/holders.js';
+import { Count } from '../shared/holders.js';
 import { Access, type CommandEncoder, sharingOf } from '../transactions/encoder.js';
 import type { Transactions } from '../transactions/transactions.js';
 import { type CallKind, ENTER, EXIT } from './call-kinds.js';
@@ -39,7 +39,8 @@ export class PlainCalls {
     if (!needsMapping(host)) return false;
     const table = this.#table;
     let mapping = table.remembered(host);
-    if (mapping === 0) mapping = table.isAbsent(host) ? this.#begin(host) : table.holding(host);
+    if (mapping === 0 && table.isAbsent(host)) return this.#begin(host);
+    mapping ||= table.holding(host);
     if (mapping === 0) return false;
     if (!isPermanent(mapping)) table.holders.add(mapping, Count.Dynamic, host);
     return true;
@@ -49,23 +50,24 @@ export class PlainCalls {
 
   readonly #release: PlainBody = (host) => this.#exit(host, false);
 
-  /** Maps an absent view and uploads it. Returns zero if the pool has no block for it. */
-  #begin(host: HostView): number {
+  /** Maps an absent view and uploads it. Returns false if the pool has no block for it. */
+  #begin(host: HostView): boolean {
     const { pool, writer } = this.#transactions;
     const padding = paddingOf(host);
     const block = pool.take(padding + host.bytes, writer.ring);
-    if (block === 0) return 0;
+    if (block === 0) return false;
     const address = placeIn(block, padding + host.bytes) + padding;
     this.#copy(host, false, block, address, Flag.Overwrites);
-    return this.#table.remember(host, this.#table.create(host, block, address, undefined));
+    const table = this.#table;
+    table.remember(host, table.create(host, block, address, undefined, Count.Dynamic, host));
+    return true;
   }
 
   #exit(host: HostView, copiesBack: boolean): boolean {
     const table = this.#table;
     const mapping = needsMapping(host) ? table.holding(host) : 0;
     if (mapping === 0) return false;
-    table.holders.releaseDynamic(mapping);
-    if (isHeld(mapping)) return true;
+    if (!table.release(mapping)) return true;
     if (copiesBack) {
       const address = deviceAddressIn(mapping, host);
       this.#copy(host, true, blockOf(mapping), address, sharingOf(host, true));

@@ -16,13 +16,14 @@ import {
   startOf,
 } from '../shared/range-tree.js';
 import { Kind, MappingField } from '../shared/record-layouts.js';
-import { isKind, isLive, serialOf } from '../shared/records.js';
+import { isKind, isLive, isSetAside, serialOf } from '../shared/records.js';
 import { destroyText, readText, storeText } from '../shared/text.js';
 import type { Retry } from '../transactions/retry.js';
 import type { Transactions } from '../transactions/transactions.js';
 import type { MappingInfo } from '../types.js';
 import { MapType } from './clause.js';
 import type { Group, Plan } from './plan.js';
+import { Spares } from './spares.js';
 
 export const blockOf = (mapping: number): number => heap.words[mapping + MappingField.Block];
 export const nameOf = (mapping: number): string | undefined =>
@@ -66,6 +67,7 @@ export class MappingTable {
   readonly holders: Holders<Anchor>;
   readonly #transactions: Transactions;
   readonly #tree: RangeTree;
+  readonly #spares: Spares;
   readonly #device: number;
 
   constructor(transactions: Transactions) {
@@ -73,8 +75,10 @@ export class MappingTable {
     this.#transactions = transactions;
     this.#device = transactions.state.handle;
     this.#tree = new RangeTree(store, Kind.Mapping);
+    this.#spares = new Spares(store);
     this.holders = new Holders(store, (mapping) => {
-      this.endIfUnused(mapping);
+      if (isSetAside(mapping)) store.records.destroy(mapping);
+      else this.endIfUnused(mapping);
     });
     // A thread may have died after it told the checker of a mapping's end, and before its commit.
     store.afterDeaths(() => {
@@ -172,26 +176,43 @@ export class MappingTable {
     return undefined;
   }
 
-  /** Adds a mapping with no references. The caller must give it a holder. */
-  create(range: Range, block: number, deviceAddress: number, name: string | undefined): number {
-    const mapping = this.#tree.add(range);
+  /** Adds a mapping, with one reference for this thread. */
+  create(
+    range: Range,
+    block: number,
+    address: number,
+    name: string | undefined,
+    count: Count,
+    anchor: Anchor,
+  ): number {
+    const spare = count === Count.Dynamic ? this.#spares.take(anchor) : 0;
+    const mapping = this.#tree.add(range, spare);
     if (range.space === SHARED_SPACE) this.#transactions.pool.mark(block, Mark.Shared);
     heap.words[mapping + MappingField.Block] = block;
-    heap.doubles[(mapping + MappingField.DeviceAddress) >> 1] = deviceAddress;
+    heap.doubles[(mapping + MappingField.DeviceAddress) >> 1] = address;
     heap.words[mapping + MappingField.Name] = storeText(
       this.#transactions.state.store.records,
       name,
     );
+    if (spare === 0) this.holders.add(mapping, count, anchor);
     return mapping;
+  }
+
+  /** Takes a dynamic reference. Returns true if none would remain, and the caller must then `end` it. */
+  release(mapping: number): boolean {
+    if (this.holders.hasLastReference(mapping)) return true;
+    this.holders.releaseDynamic(mapping);
+    return !isHeld(mapping);
   }
 
   /** Ends a mapping whatever its counts. Its block is pooled at once, and remembers pending commands. */
   end(mapping: number): void {
     const { pool, state } = this.#transactions;
-    this.holders.removeAll(mapping);
     this.#tree.remove(mapping);
     pool.release(blockOf(mapping));
     destroyText(state.store.records, heap.words[mapping + MappingField.Name]);
+    if (this.holders.hasLastReference(mapping) && this.#spares.put(mapping)) return;
+    this.holders.removeAll(mapping);
     state.store.records.destroy(mapping);
   }
 

@@ -17,18 +17,16 @@ export const enum Count {
 
 const MOST_REFERENCES = 0x7fffffff;
 
-export const isHeld = (subject: number): boolean =>
-  heap.words[subject + RangeField.FirstHolder] !== 0;
+export const firstHolderOf = (subject: number): number =>
+  heap.words[subject + RangeField.FirstHolder];
+export const subjectOf = (holder: number): number => heap.words[holder + HolderField.Subject];
+export const isHeld = (subject: number): boolean => firstHolderOf(subject) !== 0;
 const nextOf = (holder: number): number => heap.words[holder + HolderField.Next];
 
 /** The sum of one count over all threads. */
 export function totalOf(subject: number, count: Count): number {
   let total = 0;
-  for (
-    let holder = heap.words[subject + RangeField.FirstHolder];
-    holder !== 0;
-    holder = nextOf(holder)
-  ) {
+  for (let holder = firstHolderOf(subject); holder !== 0; holder = nextOf(holder)) {
     total += heap.words[holder + count];
   }
   return total;
@@ -41,7 +39,7 @@ export class Holders<Kept = unknown> {
   constructor(store: Store, onAbandoned: (subject: number) => void) {
     this.#store = store;
     store.onOwnerEnded(Kind.Holder, (holder) => {
-      const subject = heap.words[holder + HolderField.Subject];
+      const subject = subjectOf(holder);
       this.#remove(subject, holder);
       onAbandoned(subject);
     });
@@ -63,7 +61,7 @@ export class Holders<Kept = unknown> {
       return;
     }
     holder = records.create(Kind.Holder, threadRecord);
-    heap.words[holder + HolderField.Next] = heap.words[subject + RangeField.FirstHolder];
+    heap.words[holder + HolderField.Next] = firstHolderOf(subject);
     heap.words[holder + HolderField.Subject] = subject;
     heap.words[holder + count] = 1;
     log.set(subject + RangeField.FirstHolder, holder);
@@ -82,11 +80,7 @@ export class Holders<Kept = unknown> {
   releaseDynamic(subject: number): boolean {
     if (this.releaseOwn(subject, Count.Dynamic)) return true;
     let oldest = 0;
-    for (
-      let holder = heap.words[subject + RangeField.FirstHolder];
-      holder !== 0;
-      holder = nextOf(holder)
-    ) {
+    for (let holder = firstHolderOf(subject); holder !== 0; holder = nextOf(holder)) {
       if (heap.words[holder + Count.Dynamic] === 0) continue;
       if (oldest === 0 || ageOf(ownerOf(holder)) < ageOf(ownerOf(oldest))) oldest = holder;
     }
@@ -97,7 +91,7 @@ export class Holders<Kept = unknown> {
 
   /** Takes every thread's references of one kind. */
   releaseAll(subject: number, count: Count): void {
-    let holder = heap.words[subject + RangeField.FirstHolder];
+    let holder = firstHolderOf(subject);
     while (holder !== 0) {
       const next = nextOf(holder);
       if (heap.words[holder + count] !== 0) this.#lower(subject, holder, count, 0);
@@ -105,13 +99,25 @@ export class Holders<Kept = unknown> {
     }
   }
 
+  /** Whether this thread has one dynamic reference, and there is no other of any kind. */
+  hasLastReference(subject: number): boolean {
+    const { words } = heap;
+    const holder = firstHolderOf(subject);
+    return (
+      holder !== 0 &&
+      words[holder + Count.Dynamic] === 1 &&
+      (nextOf(holder) | words[holder + Count.Hold] | words[holder + Count.Permanent]) === 0 &&
+      ownerOf(holder) === this.#store.threadRecord
+    );
+  }
+
   removeAll(subject: number): void {
-    while (isHeld(subject)) this.#remove(subject, heap.words[subject + RangeField.FirstHolder]);
+    while (isHeld(subject)) this.#remove(subject, firstHolderOf(subject));
   }
 
   #own(subject: number): number {
     const { threadRecord } = this.#store;
-    let holder = heap.words[subject + RangeField.FirstHolder];
+    let holder = firstHolderOf(subject);
     while (holder !== 0 && ownerOf(holder) !== threadRecord) holder = nextOf(holder);
     return holder;
   }

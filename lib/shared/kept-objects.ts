@@ -1,11 +1,18 @@
-import { RECORD_BITS } from './record-layouts.js';
-import { isOwnedBy } from './records.js';
+import { heap } from './heap.js';
+import { HolderField, Kind, RECORD_BITS } from './record-layouts.js';
+import { isKind, isOwnedBy, isSetAside } from './records.js';
 
 const PAGE_BITS = 10;
 const PAGE_RECORDS = 1 << PAGE_BITS;
 
 const pageOf = (record: number): number => record >> (RECORD_BITS + PAGE_BITS);
 const slotOf = (record: number): number => (record >> RECORD_BITS) & (PAGE_RECORDS - 1);
+
+/** Whether the record is this thread's holder of something that has not ended. */
+const isInUse = (record: number, threadRecord: number): boolean =>
+  isKind(record, Kind.Holder) &&
+  isOwnedBy(record, threadRecord) &&
+  !isSetAside(heap.words[record + HolderField.Subject]);
 
 /** Objects that this thread keeps alive while it owns a record. Paged arrays are faster than a Map. */
 export class KeptObjects {
@@ -32,7 +39,7 @@ export class KeptObjects {
     while (this.#destroyedCount > 0) {
       const record = this.#destroyed[--this.#destroyedCount];
       const page = this.#pages[pageOf(record)];
-      if (page !== undefined && !isOwnedBy(record, threadRecord)) page[slotOf(record)] = undefined;
+      if (page !== undefined && !isInUse(record, threadRecord)) page[slotOf(record)] = undefined;
     }
   }
 

@@ -94,10 +94,11 @@ export class RangeTree {
     return compare(range, found) === 0 ? found : 0;
   }
 
-  /** Creates a record for a range, which must overlap no node. */
-  add(range: Range): number {
+  /** Creates a record for a range, or reuses `spare`. The range must overlap no node. */
+  add(range: Range, spare = 0): number {
     this.#repair();
-    const node = this.#store.records.create(this.#kind);
+    const { records } = this.#store;
+    const node = spare === 0 ? records.create(this.#kind) : records.reuse(spare, this.#kind);
     setRange(node, range);
     this.#insert(node, range);
     return node;

@@ -11,7 +11,7 @@ export const enum Common {
   Owner = 13,
   /** Tells a record from the later ones that reuse its place. */
   Serial,
-  /** The record's kind, negated. A free record has the next free one here. */
+  /** The record's kind, negated. A free record has the next free one here. See also SET_ASIDE. */
   Tag,
 }
 

@@ -15,6 +15,11 @@ export const RECORDS_HEADER_WORDS: number = Header.Words;
 /** The first record of a chunk holds only the link to the next chunk. */
 const CHUNK_WORDS = 1024 * RECORD_WORDS;
 
+/** The tag of a record that is neither live nor free. No record starts at this index. */
+const SET_ASIDE = 1;
+
+export const isSetAside = (record: number): boolean =>
+  heap.words[record + Common.Tag] === SET_ASIDE;
 export const isKind = (record: number, kind: Kind): boolean =>
   -heap.words[record + Common.Tag] === kind;
 export const ownerOf = (record: number): number => heap.words[record + Common.Owner];
@@ -62,6 +67,24 @@ export class Records {
     this.#mayReuseUncommitted = true;
     this.#log.set(record + Common.Tag, heap.words[this.#header + Header.FirstFree]);
     this.#log.set(this.#header + Header.FirstFree, record);
+  }
+
+  /** Ends a record as `destroy` does, but keeps it off the free list until `reuse` or `destroy`. */
+  setAside(record: number): void {
+    this.#mayReuseUncommitted = true;
+    this.#log.set(record + Common.Tag, SET_ASIDE);
+  }
+
+  /** As `create`, for a record that was set aside, whose fields keep their values. See `isSettled`. */
+  reuse(record: number, kind: Kind): number {
+    this.#log.set(record + Common.Tag, -kind);
+    heap.words[record + Common.Serial] = ++heap.words[this.#header + Header.LastSerial];
+    return record;
+  }
+
+  /** Whether no rollback can bring a record back. Only then may one be reused. */
+  get isSettled(): boolean {
+    return !this.#mayReuseUncommitted;
   }
 
   change(record: number, kind: Kind, owner = ownerOf(record)): void {
