@@ -8,6 +8,7 @@ export { addon } from '../dist/native/addon.js';
 export { refreshHeap } from '../dist/shared/heap.js';
 export { Holders } from '../dist/shared/holders.js';
 export { RangeTree } from '../dist/shared/range-tree.js';
+export { isSetAside, ownerOf } from '../dist/shared/records.js';
 export { lockWordOf, Store } from '../dist/shared/store.js';
 export { UndoLog } from '../dist/shared/undo-log.js';
 export { Observer } from '../dist/tools/observer.js';
@@ -18,6 +19,7 @@ export { Command, Opcode, OPCODE_MASK, Wait } from '../lib/native/layouts/comman
 export { HeapHeader } from '../lib/native/layouts/heap.ts';
 export { LOCK_CONTENDED } from '../lib/native/layouts/lock-word.ts';
 export { RING_WORDS } from '../lib/native/layouts/ring.ts';
+export { HolderField, Kind } from '../lib/shared/record-layouts.ts';
 
 export const heapWords = () => heap.words;
 export { SCALARS } from '../dist/memory/scalars.js';

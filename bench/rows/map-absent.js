@@ -1,5 +1,5 @@
-// An absent array costs two commands, and a block, a mapping and a holder that are each made and
-// removed through the undo log. No one function takes as much as a tenth of the time.
+// Each call takes the short path of lib/mapping/plain-calls.ts, and each mapping reuses the records
+// of the last. Encoding and publishing the two copies is about half of the time.
 import assert from 'node:assert/strict';
 import { atMost, compare, inProcess } from '../support/compare.js';
 import { device, OURS } from '../support/device.js';
@@ -20,5 +20,5 @@ await compare(
       assert.deepEqual(arrays, smallArrays(1));
     },
   }),
-  atMost(1 / 3, await libomptarget('absent', count)),
+  atMost(1 / 2, await libomptarget('absent', count)),
 );

@@ -9,5 +9,5 @@ const live = 100_000;
 await compare(
   'Enter and exit of one of 100,000 present arrays, shuffled',
   await inProcess(OURS, { count, ...(await amongPresent(live)) }),
-  atMost(3 / 4, await libomptarget('present', count, live)),
+  atMost(1 / 2, await libomptarget('present', count, live)),
 );

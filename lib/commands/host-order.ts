@@ -17,9 +17,10 @@ export function orderAfterHostCopies(
   spec: TransferSpec,
   isDownload: boolean,
 ): void {
-  refreshHeap();
   for (let ring = firstRing; ring !== 0; ring = nextRing(ring)) {
     if (ring === writer.ring) continue;
+    // Another thread can open a ring without the lock.
+    refreshHeap();
     const end = hostEndOf(spec);
     if (!mayTransfer(ring, spec.host, end)) continue;
     writer.after(ring, lastConflict(ring, spec.host, end, isDownload));

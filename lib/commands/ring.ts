@@ -52,10 +52,11 @@ export function mayTransfer(ring: number, start: number, end: number): boolean {
 }
 
 export function widenTransferBounds(ring: number, start: number, end: number): void {
+  const { doubles } = heap;
   const low = (ring + RingHeader.TransfersLow) >> 1;
   const high = (ring + RingHeader.TransfersHigh) >> 1;
-  if (start < heap.doubles[low]) heap.doubles[low] = start;
-  if (end > heap.doubles[high]) heap.doubles[high] = end;
+  if (start < doubles[low]) doubles[low] = start;
+  if (end > doubles[high]) doubles[high] = end;
 }
 
 /**

@@ -151,14 +151,15 @@ export class CommandWriter {
 
   /** `head` is an opcode with its flags. */
   transfer(head: number, poisonWord: number, spec: TransferSpec): void {
+    const { doubles, words } = heap;
     const command = this.#append(head, Transfer.Words);
-    heap.words[command + Transfer.PoisonWord] = poisonWord;
-    heap.words[command + Transfer.Previous] = this.#lastTransfer;
-    heap.doubles[(command + Transfer.Device) >> 1] = spec.device;
-    heap.doubles[(command + Transfer.Host) >> 1] = spec.host;
-    heap.doubles[(command + Transfer.Bytes) >> 1] = spec.bytes;
-    heap.doubles[(command + Transfer.Rows) >> 1] = spec.rows;
-    heap.doubles[(command + Transfer.Pitch) >> 1] = spec.pitch;
+    words[command + Transfer.PoisonWord] = poisonWord;
+    words[command + Transfer.Previous] = this.#lastTransfer;
+    doubles[(command + Transfer.Device) >> 1] = spec.device;
+    doubles[(command + Transfer.Host) >> 1] = spec.host;
+    doubles[(command + Transfer.Bytes) >> 1] = spec.bytes;
+    doubles[(command + Transfer.Rows) >> 1] = spec.rows;
+    doubles[(command + Transfer.Pitch) >> 1] = spec.pitch;
     this.#lastTransfer = this.position;
     if (spec.bytes !== 0) widenTransferBounds(this.ring, spec.host, hostEndOf(spec));
   }
@@ -225,11 +226,12 @@ export class CommandWriter {
   }
 
   #append(head: number, length: number): number {
+    const { words } = heap;
     const untilEnd = RING_WORDS - (this.position & (RING_WORDS - 1));
     if (untilEnd < length) this.#append(Opcode.Nothing, untilEnd);
     const command = wordAt(this.ring, this.position);
-    heap.words[command + Command.Head] = head;
-    heap.words[command + Command.Length] = length;
+    words[command + Command.Head] = head;
+    words[command + Command.Length] = length;
     this.position = (this.position + length) | 0;
     return (this.#lastCommand = command);
   }

@@ -46,6 +46,17 @@ export function placeIn(block: number, bytes: number): number {
   return addressOfBlock(block) + spare - (spare % BLOCK_ALIGNMENT);
 }
 
+/** The usual case, in which a command on `ring` has no other queue to look at. */
+function isOnlyUsedOn(block: number, ring: number): boolean {
+  const { words } = heap;
+  const user = words[block + BlockField.LastUse + UseField.Ring];
+  return (
+    words[block + BlockField.LastCopy + UseField.Ring] === ring &&
+    (user === 0 || user === ring) &&
+    words[block + BlockField.LastUse + UseField.Next] === 0
+  );
+}
+
 function isBusyElsewhere(use: number, ring: number): boolean {
   const other = heap.words[use + UseField.Ring];
   return other !== 0 && other !== ring && isPending(other, heap.words[use + UseField.Position]);
@@ -53,6 +64,7 @@ function isBusyElsewhere(use: number, ring: number): boolean {
 
 /** Whether a command on `ring` could overwrite the block without waiting for another queue. */
 export function isFreeFor(block: number, ring: number): boolean {
+  if (isOnlyUsedOn(block, ring)) return true;
   for (let use = block + BlockField.LastUse; use !== 0; use = heap.words[use + UseField.Next]) {
     if (isBusyElsewhere(use, ring)) return false;
   }
@@ -78,6 +90,7 @@ export function waitForLastCopy(writer: CommandWriter, block: number): void {
 }
 
 export function waitForAllUses(writer: CommandWriter, block: number): void {
+  if (isOnlyUsedOn(block, writer.ring)) return;
   waitFor(writer, block + BlockField.LastCopy);
   for (let use = block + BlockField.LastUse; use !== 0; use = heap.words[use + UseField.Next]) {
     waitFor(writer, use);
@@ -115,14 +128,11 @@ export function markUse(store: Store, writer: CommandWriter, block: number): voi
 }
 
 export function forgetUses({ log, records }: Store, block: number): void {
+  const { words } = heap;
   const latest = block + BlockField.LastUse;
-  if (heap.words[latest + UseField.Ring] !== 0) log.set(latest + UseField.Ring, 0);
-  if (heap.words[latest + UseField.Next] === 0) return;
-  for (
-    let use = heap.words[latest + UseField.Next];
-    use !== 0;
-    use = heap.words[use + UseField.Next]
-  ) {
+  if (words[latest + UseField.Ring] !== 0) log.set(latest + UseField.Ring, 0);
+  if (words[latest + UseField.Next] === 0) return;
+  for (let use = words[latest + UseField.Next]; use !== 0; use = words[use + UseField.Next]) {
     records.destroy(use);
   }
   log.set(latest + UseField.Next, 0);

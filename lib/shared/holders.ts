@@ -19,7 +19,6 @@ const MOST_REFERENCES = 0x7fffffff;
 
 export const firstHolderOf = (subject: number): number =>
   heap.words[subject + RangeField.FirstHolder];
-export const subjectOf = (holder: number): number => heap.words[holder + HolderField.Subject];
 export const isHeld = (subject: number): boolean => firstHolderOf(subject) !== 0;
 const nextOf = (holder: number): number => heap.words[holder + HolderField.Next];
 
@@ -39,7 +38,7 @@ export class Holders<Kept = unknown> {
   constructor(store: Store, onAbandoned: (subject: number) => void) {
     this.#store = store;
     store.onOwnerEnded(Kind.Holder, (holder) => {
-      const subject = subjectOf(holder);
+      const subject = heap.words[holder + HolderField.Subject];
       this.#remove(subject, holder);
       onAbandoned(subject);
     });

@@ -1,6 +1,6 @@
 import { heap } from './heap.js';
 import { HolderField, Kind, RECORD_BITS } from './record-layouts.js';
-import { isKind, isOwnedBy, isSetAside } from './records.js';
+import { isKind, isSetAside, ownerOf } from './records.js';
 
 const PAGE_BITS = 10;
 const PAGE_RECORDS = 1 << PAGE_BITS;
@@ -11,7 +11,7 @@ const slotOf = (record: number): number => (record >> RECORD_BITS) & (PAGE_RECOR
 /** Whether the record is this thread's holder of something that has not ended. */
 const isInUse = (record: number, threadRecord: number): boolean =>
   isKind(record, Kind.Holder) &&
-  isOwnedBy(record, threadRecord) &&
+  ownerOf(record) === threadRecord &&
   !isSetAside(heap.words[record + HolderField.Subject]);
 
 /** Objects that this thread keeps alive while it owns a record. Paged arrays are faster than a Map. */
@@ -34,7 +34,7 @@ export class KeptObjects {
     this.#destroyed[this.#destroyedCount++] = record;
   }
 
-  /** Lets go of the objects of the records that stayed destroyed. */
+  /** Lets go of the objects of the holders that stayed destroyed, or whose subjects were set aside. */
   settle(threadRecord: number): void {
     while (this.#destroyedCount > 0) {
       const record = this.#destroyed[--this.#destroyedCount];

@@ -29,10 +29,6 @@ export function isLive(record: number, serial: number): boolean {
   return heap.words[record + Common.Tag] < 0 && heap.words[record + Common.Serial] === serial;
 }
 
-export function isOwnedBy(record: number, threadRecord: number): boolean {
-  return heap.words[record + Common.Tag] < 0 && heap.words[record + Common.Owner] === threadRecord;
-}
-
 /** The records that one lock guards. */
 export class Records {
   readonly #header: number;

@@ -25,18 +25,19 @@ export class UndoLog {
 
   /** Call it before changing the word at `index`. */
   remember(index: number): void {
-    const header = this.#header;
-    const length = heap.words[header + Field.Length];
-    if (length === heap.words[header + Field.Capacity]) this.#grow();
-    const entry = heap.words[header + Field.Start] + length;
-    heap.words[entry] = index;
-    heap.words[entry + 1] = heap.words[index];
-    heap.words[header + Field.Length] = length + 2;
+    this.set(index, heap.words[index]);
   }
 
   set(index: number, value: number): void {
-    this.remember(index);
-    heap.words[index] = value;
+    const header = this.#header;
+    const length = heap.words[header + Field.Length];
+    if (length === heap.words[header + Field.Capacity]) this.#grow();
+    const { words } = heap;
+    const entry = words[header + Field.Start] + length;
+    words[entry] = index;
+    words[entry + 1] = words[index];
+    words[header + Field.Length] = length + 2;
+    words[index] = value;
   }
 
   addToDouble(index: number, amount: number): void {

@@ -114,16 +114,17 @@ export class CommandEncoder {
   transfer(transfer: Transfer): void {
     const { transactions } = this;
     const { isDownload, block, access } = transfer;
+    const isSeen = isObserved();
     const bytes = transfer.bytes * transfer.rows;
     this.acquire(block, access);
     orderAfterHostCopies(this.#writer, transactions.state.firstRing, transfer, isDownload);
     const opcode = isDownload ? Opcode.Download : Opcode.Upload;
     const pinned = transactions.pinnedFlags(transfer);
-    if (isObserved()) this.#observeTransfer(transfer);
+    if (isSeen) this.#observeTransfer(transfer);
     this.#writer.transfer(opcode | transfer.flags | pinned, poisonWordOf(block), transfer);
     this.mark(block, access);
     transactions.keepAlive(transfer.view, bytes);
-    if (isObserved()) transactions.observer.stopTiming();
+    if (isSeen) transactions.observer.stopTiming();
     this.#count(isDownload ? Counter.Downloads : Counter.Uploads, 1);
     this.#count(isDownload ? Counter.DownloadedBytes : Counter.UploadedBytes, bytes);
   }

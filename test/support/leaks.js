@@ -1,11 +1,25 @@
 // Looks for what no count in stats() would show.
-import { runtimeOf, Store } from './internals.js';
+import {
+  heapWords,
+  HolderField,
+  isSetAside,
+  Kind,
+  ownerOf,
+  runtimeOf,
+  Store,
+} from './internals.js';
 
 const stores = new Map();
 
+/** This thread keeps a few of these for good: see lib/mapping/spares.ts. */
+const holdsOwnSpare = (store, record, kind) =>
+  kind === Kind.Holder &&
+  ownerOf(record) === store.threadRecord &&
+  isSetAside(heapWords()[record + HolderField.Subject]);
+
 function recordsIn(store) {
   let count = 0;
-  store.records.forEach(() => count++);
+  store.records.forEach((record, kind) => holdsOwnSpare(store, record, kind) || count++);
   return count;
 }
 

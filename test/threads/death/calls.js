@@ -27,6 +27,9 @@ export const CALLS = {
     const { device, from, release, to, x } = context;
     const own = new Int32Array(4);
     warmPool(context);
+    // This leaves a spare record, which the next mapping takes.
+    device.queue.enterData(to(own));
+    device.queue.exitData(release(own));
     return () => {
       for (const view of [own, x]) device.queue.enterData(to(view));
       device.queue.exitData(from(own));
