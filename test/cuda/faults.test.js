@@ -29,6 +29,7 @@ async function fault({
   const behind = codeOf(gpu.copy(new Int32Array(4), array));
   const { code, message } = await faulting.catch((error) => error);
   const calls = [
+    () => gpu.enterData(to(pinned)),
     () => gpu.fill(array, 1),
     () => gpu.upload(pinned),
     () => array.at(0),

@@ -131,6 +131,27 @@ describeEachDevice('a call with one plain clause', (device) => {
     await device.exitData(release(x));
   });
 
+  test.for([0, 1])(
+    "waits for another queue's kernel, with %i of its own queue's before that",
+    async (own) => {
+      const x = Int32Array.of(0);
+      const other = device.createQueue();
+      onTestFinished(() => other.close());
+      const gates = [createGate(device), createGate(device)];
+      await device.enterData(to(x));
+      queue.launch(kernels.gate, ONE_THREAD, gates[0].address);
+      if (own) queue.launch(kernels.add, 1, 1, 1, x);
+      other.launch(kernels.gate, ONE_THREAD, gates[1].address);
+      other.launch(kernels.add, 1, 1, 1, x);
+      queue.exitData(from(x));
+      gates[0].open();
+      await quiesce();
+      gates[1].open();
+      await queue.wait();
+      expect(x[0]).toBe(own + 1);
+    },
+  );
+
   test("waits for another queue's download of its bytes", async () => {
     const x = Int32Array.of(1);
     const other = device.createQueue();

@@ -52,10 +52,9 @@ test('a thread finds the records that another made past its views', async () => 
     for (let i = 0; i < x.length; i++) queue.enterData(to(x.subarray(i, i + 1)));
     return queue.wait();
   }, x);
-  expect(device.stats().mappings).toBe(x.length);
   const last = x.subarray(-1).fill(0);
   await device.exitData(from(last));
-  expect(last[0]).toBe(1);
+  expect([last[0], device.stats().mappings]).toEqual([1, x.length - 1]);
 });
 
 test('a queue works with its ring past the views', async () => {
