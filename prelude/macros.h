@@ -3,6 +3,7 @@
 #pragma once
 
 #define __OFFLOAD_CPU__ 1
+#define __OFFLOAD_CXX__ 1
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 800
 #define __CUDA_ARCH_LIST__ 800

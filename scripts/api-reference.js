@@ -8,7 +8,11 @@ import ts from 'typescript';
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 export const API_PAGE = inProject('docs/api.md');
-const ENTRIES = { 'gpu-offload': 'lib/index.ts', 'gpu-offload/profile': 'lib/profile/index.ts' };
+const ENTRIES = {
+  'gpu-offload': 'lib/index.ts',
+  'gpu-offload/algorithms': 'lib/algorithms/index.ts',
+  'gpu-offload/profile': 'lib/profile/index.ts',
+};
 
 const parse = (path) =>
   ts.createSourceFile(path, readFileSync(path, 'utf8'), ts.ScriptTarget.Latest, true);

@@ -21,6 +21,7 @@ const { output } = await build({
   input: {
     index: 'dist/index.js',
     internals: 'scripts/internals.js',
+    algorithms: 'dist/algorithms/index.js',
     profile: 'dist/profile/index.js',
     requested: 'dist/requested.js',
     cli: 'dist/cli/main.js',
@@ -53,4 +54,5 @@ chmodSync('dist/bundle/cli.js', 0o755);
 const exportsOf = (entry) => output.find(({ fileName }) => fileName === `${entry}.js`).exports;
 await writeEntry('index', exportsOf('index'), 'index.js');
 await writeEntry('profile', exportsOf('profile'), 'profile/index.js');
-writeTraced(['index', 'profile', 'requested', 'translator']);
+await writeEntry('algorithms', exportsOf('algorithms'), 'algorithms/index.js');
+writeTraced(['index', 'algorithms', 'profile', 'requested', 'translator']);

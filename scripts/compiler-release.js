@@ -5,7 +5,15 @@ import { join, relative } from 'node:path';
 import { filesIn } from './project.js';
 
 /** The folders whose files decide what a compile gives. lib/native has the layouts of its output. */
-const FOLDERS = ['lib/base', 'lib/native', 'lib/images', 'lib/ptx', 'lib/compiler', 'prelude'];
+const FOLDERS = [
+  'lib/base',
+  'lib/native',
+  'lib/images',
+  'lib/ptx',
+  'lib/compiler',
+  'prelude',
+  'include',
+];
 
 export function compilerRelease(root = '.') {
   const hash = createHash('sha256');

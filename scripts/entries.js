@@ -41,7 +41,7 @@ export function writeTraced(entries) {
     'package.json',
     'dist/bundle/package.json',
     'build/Release/gpu_offload.node',
-    ...filesIn('prelude'),
+    ...filesIn('prelude', 'include', 'kernels'),
   ];
   write('traced.cjs', [
     "const fs = require('fs');",

@@ -26,7 +26,7 @@ const CORE = [
 ];
 
 /** These are loaded only when asked for. */
-const ON_DEMAND = ['diagnostics', 'profile', 'check', 'requested', 'cli'];
+const ON_DEMAND = ['diagnostics', 'algorithms', 'profile', 'check', 'requested', 'cli'];
 
 export const LAYERS = ['entry', ...CORE, ...ON_DEMAND];
 

@@ -47,7 +47,14 @@ export function filesIn(...paths) {
 
 /** Every file that clang-format lays out. Fixtures stay as they were when they were compiled. */
 export function cppFiles() {
-  return filesIn('native', 'prelude', 'lib', 'test', 'bench', 'examples').filter(
-    (file) => /\.(c|cc|h|cu|cuh)$/.test(file) && !file.includes('/fixtures/'),
-  );
+  return filesIn(
+    'native',
+    'prelude',
+    'include',
+    'kernels',
+    'lib',
+    'test',
+    'bench',
+    'examples',
+  ).filter((file) => /\.(c|cc|h|cu|cuh)$/.test(file) && !file.includes('/fixtures/'));
 }

@@ -65,7 +65,15 @@ export function buildLibrary() {
     'internals',
     'layers',
   ].map((name) => `scripts/${name}.js`);
-  const inputs = ['lib', 'prelude', 'package.json', 'tsconfig.json', ...scripts];
+  const inputs = [
+    'lib',
+    'prelude',
+    'include',
+    'kernels',
+    'package.json',
+    'tsconfig.json',
+    ...scripts,
+  ];
   whenChanged('the library', { inputs, output: 'dist/types.js' }, () => {
     // tsc would leave the output of a source that is gone.
     rmSync('dist', { recursive: true, force: true });

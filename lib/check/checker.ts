@@ -2,6 +2,7 @@
 // So no copy is changing the host bytes that it reads, and it finds the same mistakes in every run.
 import { bytesFrom } from '../diagnostics/host-bytes.js';
 import { labelOf, labelOfClause, quoted } from '../diagnostics/labels.js';
+import { ALGORITHM_OUTPUT } from '../diagnostics/own-clauses.js';
 import { deviceRangeOf, EVERYTHING, rangeAt } from '../diagnostics/ranges.js';
 import { UseCounts } from '../diagnostics/use-counts.js';
 import { nodeThreadId } from '../shared/thread.js';
@@ -180,6 +181,7 @@ class Checker implements Tool<void> {
     if (memoryId === undefined) return;
     const { allocation } = this.#use(memoryId);
     if (type !== 'from' || always || (kind !== 'exitData' && kind !== 'launch')) return;
+    if (clause.name === ALGORITHM_OUTPUT) return;
     const array = labelOfClause(clause);
     const why = permanent ? 'for good' : `(dynamic count ${dynamicCount}, hold count ${holdCount})`;
     reportMistake({

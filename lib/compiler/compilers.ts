@@ -6,6 +6,7 @@ import { cached } from './cache/cache.js';
 import type { Compiler } from './compiler.js';
 import { cpuCompiler } from './cpu/compiler.js';
 import { cudaCompiler } from './nvidia/compiler.js';
+import { withOwnHeaders } from './source/own-headers.js';
 import { withErrorRecovery } from './source/recovery.js';
 
 const COMPILERS: Partial<Record<string, (target: Target) => Compiler>> = {
@@ -22,7 +23,7 @@ export const keyOfTarget = ({ kind, architecture, isChecked }: Target): string =
 /** Makes a compiler that bypasses the disk cache. */
 export function createCompiler(target: Target): Compiler {
   const create = COMPILERS[target.kind];
-  if (create) return create(target);
+  if (create) return withOwnHeaders(create(target));
   throw new OffloadError('ERR_NO_COMPILER', `There is no compiler for ${target.kind} devices.`);
 }
 
