@@ -6,6 +6,7 @@ import { run } from './project.js';
 // The tests of a device's behaviour that run kernels. `npm test` runs them on the cxx engine.
 const ON_BOTH_ENGINES = ['kernel-suite/', 'launch/', 'modules/', 'mapping/', 'device/', 'arrays/']
   .concat([
+    'algorithms/',
     'check/',
     'examples/',
     'docs/examples',

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { alloc, from, getDevice, registerModule, release, tofrom } from 'gpu-offload';
+import { soakAlgorithms } from './algorithms/support/soak.js';
 import { compareKernels } from './compiler/cpu/differential/compare.js';
 import { standInEnv } from './drivers/cuda-stand-in.js';
 import { soakEngines } from './ptx/differential/soak.js';
@@ -17,6 +18,7 @@ const { values: options } = parseArgs({
     workers: { type: 'string', default: '100' },
     kernels: { type: 'string', default: '0' },
     engines: { type: 'string', default: '0' },
+    algorithms: { type: 'string', default: '0' },
     limits: { type: 'boolean', default: false },
     seed: { type: 'string', default: '1000' },
     device: { type: 'string' },
@@ -116,6 +118,7 @@ async function hugeArray() {
 console.log(`On ${device.id}`);
 await randomKernels(Number(options.kernels));
 await soakEngines(Number(options.seed), Number(options.engines));
+await soakAlgorithms(device, Number(options.algorithms));
 await randomPrograms(Number(options.operations));
 await terminateWorkers(device, Number(options.workers), Number(options.seed));
 console.log(

@@ -4,6 +4,24 @@
 
 namespace offload {
 
+namespace detail {
+
+struct WideProduct {
+  unsigned low, high;
+};
+
+__device__ inline WideProduct multiply(unsigned a, unsigned b) {
+#if defined(__CUDACC_VER_MAJOR__) && !defined(__OFFLOAD_CXX__)
+  // Given a product of 64 bits, NVIDIA's compiler would widen all the rounds.
+  return {a * b, __umulhi(a, b)};
+#else
+  const unsigned long long product = (unsigned long long)a * b;
+  return {unsigned(product), unsigned(product >> 32)};
+#endif
+}
+
+}  // namespace detail
+
 struct PhiloxWords {
   unsigned word[4];
 };
@@ -16,11 +34,12 @@ __device__ inline PhiloxWords philox(unsigned long long seed, unsigned long long
   unsigned lowKey = unsigned(seed), highKey = unsigned(seed >> 32);
 #pragma unroll
   for (int round = 0; round < 10; round++) {
-    const unsigned long long fromA = 0xD2511F53ULL * a, fromC = 0xCD9E8D57ULL * c;
-    a = unsigned(fromC >> 32) ^ b ^ lowKey;
-    b = unsigned(fromC);
-    c = unsigned(fromA >> 32) ^ d ^ highKey;
-    d = unsigned(fromA);
+    const detail::WideProduct fromA = detail::multiply(0xD2511F53, a);
+    const detail::WideProduct fromC = detail::multiply(0xCD9E8D57, c);
+    a = fromC.high ^ b ^ lowKey;
+    b = fromC.low;
+    c = fromA.high ^ d ^ highKey;
+    d = fromA.low;
     lowKey += 0x9E3779B9;
     highKey += 0xBB67AE85;
   }

@@ -27,6 +27,7 @@ __global__ void reduceRuns(Index n, Index pieceLength, Total identity, Index roo
                            Element::Stored* outValues, Index* runCount) {
   if (!isFirstLane()) return;
   Runs<Index> runs{0, identity}, all = runs;
+#pragma unroll 1
   for (unsigned piece = 0; piece < gridDim.x; piece++) {
     if (piece == blockIdx.x) runs = all;
     all = JoinRuns{}(all, Runs<Index>{begun[piece], open[piece]});

@@ -2,6 +2,8 @@
 // input or the flags.
 #include "lanes.h"
 
+using Bits = Element::Bits;
+
 __global__ void countKept(Index n, Index pieceLength, const Tested::Stored* tested, Index* counts) {
   if (isSpareLane()) return;
   const Index count = countWhere(ownPiece(n, pieceLength),
@@ -9,29 +11,49 @@ __global__ void countKept(Index n, Index pieceLength, const Tested::Stored* test
   if (isFirstLane()) counts[blockIdx.x] = count;
 }
 
-__global__ void copyKept(Index n, Index pieceLength, Index room, const Index* counts,
-                         const Tested::Stored* tested, const Element::Bits* input,
-                         Element::Bits* out, Index* keptCount) {
+// Copies the `count` elements of a piece that are kept, and writes nothing past those. Every
+// element is written, and the next overwrites it unless it is kept. That spares a branch which the
+// processor could not predict.
+__device__ inline void compact(Range piece, Index count, const Tested::Stored* tested,
+                               const Bits* input, Bits* out) {
+  const auto isKept = [=](Index i) { return keeps(i, Tested::load(tested[i])); };
+  Index i = piece.begin, next = 0;
+#ifndef __OFFLOAD_CXX__
+  // The ptx engine would make a branch of the test all the same, so its lanes vote instead.
+#pragma unroll 1
+  for (; i + kLanes <= piece.end && next + kLanes <= count; i += kLanes) {
+    const unsigned votes = __ballot_sync(0xffffffff, isKept(i + threadIdx.x));
+    if (isFirstLane()) {
+      Index place = next;
+#pragma unroll
+      for (int lane = 0; lane < kLanes; lane++) {
+        out[place] = input[i + lane];
+        place += votes >> lane & 1;
+      }
+    }
+    next += __popc(votes);
+  }
+#endif
   if (!isFirstLane()) return;
-  Index next = 0, all = 0;
+#pragma unroll 1
+  for (; i < piece.end && next < count; i++) {
+    const bool stays = isKept(i);
+    out[next] = input[i];
+    next += stays;
+  }
+}
+
+__global__ void copyKept(Index n, Index pieceLength, Index room, const Index* counts,
+                         const Tested::Stored* tested, const Bits* input, Bits* out,
+                         Index* keptCount) {
+  if (isSpareLane()) return;
+  Index before = 0, all = 0;
+#pragma unroll 1
   for (unsigned piece = 0; piece < gridDim.x; piece++) {
-    if (piece == blockIdx.x) next = all;
+    if (piece == blockIdx.x) before = all;
     all += counts[piece];
   }
-  if (blockIdx.x == 0) *keptCount = all;
+  if (blockIdx.x == 0 && isFirstLane()) *keptCount = all;
   if (all > room) return;
-
-  // Every element is written, and the next overwrites it unless it is kept. That spares a branch
-  // which the processor could not predict.
-  const Range piece = ownPiece(n, pieceLength);
-  const Index end = next + counts[blockIdx.x];
-  for (Index i = piece.begin; i < piece.end && next < end;) {
-    // So many elements cannot lead past this piece's part of the output, even if all are kept.
-    const Index stop = lesser(i + (end - next), piece.end);
-    for (; i < stop; i++) {
-      const bool isKept = keeps(i, Tested::load(tested[i]));
-      out[next] = input[i];
-      next += isKept;
-    }
-  }
+  compact(ownPiece(n, pieceLength), counts[blockIdx.x], tested, input, out + before);
 }

@@ -1,7 +1,7 @@
-// sort on the CPU device, in the passes that digits.h describes. It needs Key and Payload.
+// sort on the CPU device, in the passes that digits.cu describes. It needs Key and Payload.
 //
 // The tables are __shared__, since the ptx engine would give a local array to each of its lanes.
-#include "../digits.h"
+#include "../digits.cu"
 #include "lanes.h"
 
 __global__ void countDigits(Index n, Index pieceLength, int shift, Bits flip, const Bits* keys,
@@ -14,22 +14,8 @@ __global__ void countDigits(Index n, Index pieceLength, int shift, Bits flip, co
   for (Index i = piece.begin; i < piece.end; i++) ofDigit[digitOf(keys[i], shift, flip)]++;
 #pragma unroll 1
   for (int digit = 0; digit < kRadix; digit++) {
-    counts[digit * gridDim.x + blockIdx.x] = ofDigit[digit];
+    counts[blockIdx.x * kRadix + digit] = ofDigit[digit];
   }
-}
-
-// A block takes a digit.
-__global__ void scanCounts(int pieces, Index* counts, Index* totals) {
-  if (!isFirstLane()) return;
-  Index* const row = counts + blockIdx.x * pieces;
-  Index total = 0;
-#pragma unroll 1
-  for (int piece = 0; piece < pieces; piece++) {
-    const Index count = row[piece];
-    row[piece] = total;
-    total += count;
-  }
-  totals[blockIdx.x] = total;
 }
 
 __global__ void scatterKeys(Index n, Index pieceLength, int shift, Bits flip, const Index* counts,
@@ -40,7 +26,7 @@ __global__ void scatterKeys(Index n, Index pieceLength, int shift, Bits flip, co
   Index lower = 0;
 #pragma unroll 1
   for (int digit = 0; digit < kRadix; digit++) {
-    next[digit] = lower + counts[digit * gridDim.x + blockIdx.x];
+    next[digit] = lower + counts[blockIdx.x * kRadix + digit];
     lower += totals[digit];
   }
   const Range piece = ownPiece(n, pieceLength);

@@ -4,8 +4,8 @@
 
 // One thread's part of a tile.
 struct Stretch {
-  Items<Key::Stored> keys;
-  Items<Element::Stored> values;
+  Items<Key::Stored, kItems> keys;
+  Items<Element::Stored, kItems> values;
   unsigned begins;  // a bit for each item that begins a run
   Runs<int> runs;
 };

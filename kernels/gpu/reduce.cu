@@ -6,7 +6,8 @@
 using Stored = Element::Stored;
 
 // Adds a thread's items to `total`.
-__device__ inline Total foldItems(Total total, Items<Stored> items, Index first, Index end) {
+__device__ inline Total foldItems(Total total, Items<Stored, kItems> items, Index first,
+                                  Index end) {
 #pragma unroll
   for (int at = 0; at < kItems; at++) {
     if (first + at < end) total = Operator{}(total, Total(Element::load(items.item[at])));
@@ -20,7 +21,7 @@ __global__ void __launch_bounds__(kThreads)
   Total total = identity;
   for (Index tile = piece.begin; tile < piece.end; tile += kTile) {
     const Index first = tile + threadIdx.x * kItems;
-    const Items<Stored> items = loadItems(input, first, piece.end);
+    const Items<Stored, kItems> items = loadItems(input, first, piece.end);
     if (kCommutes) {
       // The order is free, so each thread keeps its own total until the end.
       total = foldItems(total, items, first, piece.end);

@@ -7,10 +7,10 @@ __global__ void __launch_bounds__(kThreads)
                const Stored* input, Stored* out) {
   const Range piece = ownPiece(n, pieceLength);
   Total beforeTile = foldTotals(blockIdx.x, identity, totals);
-  Items<Stored> ahead = loadItems(input, piece.begin + threadIdx.x * kItems, piece.end);
+  Items<Stored, kItems> ahead = loadItems(input, piece.begin + threadIdx.x * kItems, piece.end);
   for (Index tile = piece.begin; tile < piece.end; tile += kTile) {
     const Index first = tile + threadIdx.x * kItems;
-    Items<Stored> items = ahead;
+    Items<Stored, kItems> items = ahead;
     // The next tile is on its way while the block waits at this one's barriers.
     ahead = loadItems(input, first + kTile, piece.end);
 

@@ -4,7 +4,7 @@
 
 // A bit for each of the thread's items that is kept.
 __device__ inline unsigned keptItems(const Tested::Stored* tested, Index first, Index end) {
-  const Items<Tested::Stored> items = loadItems(tested, first, end);
+  const Items<Tested::Stored, kItems> items = loadItems(tested, first, end);
   unsigned kept = 0;
 #pragma unroll
   for (int at = 0; at < kItems; at++) {
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kThreads)
   for (Index tile = piece.begin; tile < piece.end; tile += kTile) {
     const Index first = tile + threadIdx.x * kItems;
     const unsigned kept = keptItems(tested, first, piece.end);
-    const Items<Element::Bits> items = loadItems(input, first, piece.end);
+    const Items<Element::Bits, kItems> items = loadItems(input, first, piece.end);
     int count;
     // The scan's barriers also keep the last tile's readers of `gathered` from these writers.
     int place = offload::blockExclusiveScan<int>(__popc(kept), 0, offload::Sum{}, &count);

@@ -4,24 +4,13 @@
 
 #include <gpu-offload/collectives.h>
 
+#include "../items.h"
 #include "../pieces.h"
 
 constexpr int kThreads = 256;
 // For floats that is 32 bytes, which is the unit that a GPU fetches from memory.
 constexpr int kItems = 8;
 constexpr int kTile = kThreads * kItems;
-
-// The alignment lets the compiler copy it with vector instructions, of up to 16 bytes each.
-template <class T, int kCount = kItems>
-struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Items {
-  T item[kCount];
-};
-
-// A subarray may start anywhere, and a misaligned vector access would fault.
-template <class Vector>
-__device__ inline bool isAligned(const void* address) {
-  return reinterpret_cast<unsigned long long>(address) % alignof(Vector) == 0;
-}
 
 // Reads the items from `first` on. Those at or past `end` are zero.
 template <int kCount = kItems, class T>
@@ -49,20 +38,15 @@ __device__ inline void storeItems(T* array, Index first, Index end, Items<T, kCo
   }
 }
 
-// This thread's share, when the block splits `count` things into consecutive ranges.
-__device__ inline Range ownShare(int count) {
-  const int length = (count + kThreads - 1) / kThreads;
-  return {threadIdx.x * length, lesser<Index>((threadIdx.x + 1) * length, count)};
-}
-
 // Combines get(0) to get(count - 1) in order, with the whole block. It serves the few totals of
 // the pieces.
 template <class T, class Op, class Get>
 __device__ inline T foldInBlock(int count, T identity, Op op, Get get) {
-  const Range share = ownShare(count);
+  const int share = (count + kThreads - 1) / kThreads;
+  const int begin = threadIdx.x * share, end = lesser(begin + share, count);
   T total = identity;
 #pragma unroll 1
-  for (Index i = share.begin; i < share.end; i++) total = op(total, get(i));
+  for (int i = begin; i < end; i++) total = op(total, get(i));
   return offload::blockReduce(total, op);
 }
 

@@ -47,9 +47,13 @@ __device__ inline void listBest(const Bits* row, Range range, int size, Bits fli
   int count = 0;
   bool hasWorst = false;
   Bits worst = 0;
+  auto ahead = loadItems<kStepItems>(row, range.begin + threadIdx.x * kStepItems, range.end);
   for (Index step = range.begin; step < range.end; step += kStep) {
     const Index first = step + threadIdx.x * kStepItems;
-    const Items<Bits, kStepItems> items = loadItems<kStepItems>(row, first, range.end);
+    const Items<Bits, kStepItems> items = ahead;
+    // The next step's items are on their way while the block waits at this one's barriers.
+    ahead = loadItems<kStepItems>(row, first + kStep, range.end);
+
     // A later element must have a lesser key to get in, since a tie goes to the lower index.
     unsigned wanted = 0;
 #pragma unroll

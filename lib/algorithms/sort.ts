@@ -30,7 +30,8 @@ export async function sort(
     `using Key = ${element.name};`,
     `using Payload = ${PAYLOADS[moved?.element.size ?? 1]}::Bits;`,
   ];
-  // As in kernels/digits.h.
+  // These are as in kernels/digits.cu.
+  const digitsInBlock = 8;
   const digitBits = element.size === 1 ? 4 : 8;
   const radix = 2 ** digitBits;
   await call.run({ file: 'sort.cu', declarations }, (steps) => {
@@ -43,7 +44,7 @@ export async function sort(
     let [source, target] = [pair(own), pair(spares)];
     for (let shift = 0; shift < 8 * element.size; shift += digitBits) {
       steps.launchOver('countDigits', pieces, shift, flip, source[0], counts);
-      steps.launch('scanCounts', radix, pieces.count, counts, totals);
+      steps.launch('scanCounts', radix / digitsInBlock, pieces.count, counts, totals);
       steps.launchOver('scatterKeys', pieces, shift, flip, counts, totals, ...source, ...target);
       [source, target] = [target, source];
     }

@@ -22,11 +22,11 @@ const LIMIT_MIB = 56;
 
 const PROJECT_FILES = [
   ...['LICENSE', 'package.json', 'vitest.config.js'],
-  ...['bench', 'dist', 'examples', 'native', 'prelude', 'scripts', 'test'],
+  ...['bench', 'dist', 'examples', 'include', 'kernels', 'native', 'prelude', 'scripts', 'test'],
 ];
 const STAND_INS = ['build-dev/drivers/libcuda.so.1', 'build-dev/drivers/libnvrtc.so'];
 /** What the examples and the tests of a device import. */
-const DEV_PACKAGES = ['fast-check', 'piscina', 'pngjs', 'rolldown', 'vitest'];
+const DEV_PACKAGES = ['apache-arrow', 'fast-check', 'piscina', 'pngjs', 'rolldown', 'vitest'];
 
 /** The folders of the packages that the kit imports, and of all that those need. */
 function packageFolders() {

@@ -29,8 +29,9 @@ test.each([
   'lib/native/layouts/amd-image.ts',
   'lib/images/elf.ts',
   'prelude/core.h',
+  'include/gpu-offload/collectives.h',
 ])('an edit to %s changes the digest', (file) => {
-  const root = copyOf('lib', 'prelude');
+  const root = copyOf('lib', 'prelude', 'include');
   expect(compilerRelease(root)).toBe(compilerRelease(ROOT));
   fs.appendFileSync(join(root, file), '\n');
   expect(compilerRelease(root)).not.toBe(compilerRelease(ROOT));

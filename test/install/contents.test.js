@@ -18,6 +18,8 @@ const NEEDED = [
   /^dist\/.*\.d\.ts$/,
   /^prebuilds\/linux-(?:x64|arm64)\/gpu_offload\.glibc\.node$/,
   /^prelude\/(?:ptx\/)?[\w-]+\.h$/,
+  /^include\/gpu-offload\/\w+\.h$/,
+  /^kernels\/(?:[cg]pu\/)?[\w-]+\.(?:h|cu)$/,
   // These are for `npm run compile`.
   /^native\/.*\.(?:h|cc|gypi)$/,
   /^scripts\/(?:compile|native-sources|node-gyp|project)\.js$/,

@@ -32,6 +32,14 @@ test('traced, it translates PTX', async () => {
   expect(await run('node ptx.mjs')).toBe(SQUARES);
 });
 
+test('traced, the algorithms find their kernels and the header', async () => {
+  const project = await projectWithTarball();
+  const { run } = await deployed(project, 'algorithms.mjs');
+  for (const version of ['cpu', 'gpu']) {
+    expect(await run('node algorithms.mjs', { OFFLOAD_ALGORITHMS: version })).toBe(SQUARES);
+  }
+});
+
 test('traced, it keeps the profiler, and an addon that was compiled in place', async () => {
   const project = await projectWithTarball();
   const addon = `prebuilds/linux-${process.arch}/gpu_offload.glibc.node`;

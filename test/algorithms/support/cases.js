@@ -5,10 +5,15 @@ import { PROPERTIES } from './properties.js';
 
 export const wantsAll = process.env.OFFLOAD_TEST_ALGORITHMS === 'all';
 
-/** The items of a thread, a warp, a block, each tile, and a piece on each kind of device. */
-const BOUNDARIES = [4, 8, 16, 32, 64, 256, 512, 1024, 2048, 4096, 8192, 32768];
-/** The last gives a piece several tiles, if the device has few multiprocessors. */
-export const LENGTHS = [0, 1, 2, ...BOUNDARIES.flatMap((n) => [n - 1, n, n + 1]), 70_001];
+const around = (...boundaries) => boundaries.flatMap((n) => [n - 1, n, n + 1]);
+
+/** By the version of the kernels. The last of each has three pieces, or many tiles in a piece. */
+export const LENGTHS = {
+  // A counter's elements, the lanes, a stretch of topK, and a piece.
+  cpu: [0, 1, 2, ...around(4, 8, 16, 32, 128, 512, 32768), 70_001],
+  // A thread's items, a warp, a warp's items, a block, each tile, and a piece.
+  gpu: [0, 1, 2, ...around(4, 8, 16, 32, 64, 256, 512, 1024, 2048, 4096, 8192), 70_001],
+};
 
 const OPERATORS = ['product', 'min', 'max', 'last'];
 
@@ -30,7 +35,12 @@ function everyCase() {
       ...(isFloat(Type) ? [['random', Type, 'normal']] : []),
     ];
   });
-  return [...cases, ['reduceByKey', Uint32Array, Int8Array, 'affine']];
+  const inOrder = [
+    ['reduce', Uint32Array, 'affine'],
+    ['scan', Uint32Array, 'affine'],
+    ['reduceByKey', Uint32Array, Int8Array, 'affine'],
+  ];
+  return [...cases, ...inOrder];
 }
 
 /** The usual cases, by the kernels that they take and where those run. */
@@ -64,14 +74,13 @@ function described([name, ...settings]) {
 }
 
 export function casesFor(version) {
-  const usual = USUAL[version];
-  const cases = (wantsAll ? [...USUAL.cpu, ...USUAL.gpu, ...everyCase()] : usual).map(described);
+  const cases = [...USUAL[version], ...(wantsAll ? everyCase() : [])].map(described);
   return [...new Map(cases.map((each) => [each.title, each])).values()];
 }
 
 const SEED = Number(process.env.OFFLOAD_TEST_SEED ?? 1);
 
-export async function runCase(device, { title, name, settings }, lengths = LENGTHS) {
+export async function runCase(device, { title, name, settings }, lengths) {
   const ofCase = [...title].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) | 0, SEED);
   for (const n of lengths) {
     try {

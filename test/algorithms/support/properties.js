@@ -49,6 +49,14 @@ function startingWith(results, out) {
   return expected;
 }
 
+/** One element too few is refused, and nothing is written. */
+async function checkTooShort(trial, outs, call) {
+  const before = outs.map((out) => bytesOf(out).slice());
+  const refusal = { code: 'ERR_INVALID_ARGUMENT', message: /has room for .* none was written/ };
+  await withArrays(trial, outs, (...arrays) => assert.rejects(call(...arrays), refusal));
+  outs.forEach((out, at) => assertSameValues(bytesOf(out), before[at], 'a refused output'));
+}
+
 /** It converts an input of another type, and reads `out` too. */
 async function map(trial, Type, From) {
   const { device, n, below } = trial;
@@ -109,11 +117,13 @@ async function select(trial, Type, Flags) {
   const kept = plain.gather(input, [...input.keys()].filter(keeps));
   const out = blank(Type, below(2) ? n : kept.length, below);
   const expected = startingWith(kept, out);
-  const count = await withArrays(trial, [out, input, flags], (out, input, flags) =>
-    algorithms.select(device, out, input, Flags ? flags : '!(x <= 1) && i % 5 != 2'),
-  );
+  const call = (out, input, flags) =>
+    algorithms.select(device, out, input, Flags ? flags : '!(x <= 1) && i % 5 != 2');
+  const count = await withArrays(trial, [out, input, flags], call);
   assert.equal(count, kept.length);
   assertSameBits(out, expected, 'out');
+  if (count === 0) return;
+  await checkTooShort(trial, [blank(Type, count - 1, below)], (out) => call(out, input, flags));
 }
 
 async function reduceByKey(trial, Type, Key, name) {
@@ -126,13 +136,18 @@ async function reduceByKey(trial, Type, Key, name) {
   const runs = plain.reduceByKey({ keys, values }, name);
   const outs = [Key, Type].map((each) => blank(each, below(2) ? n : runs.keys.length, below));
   const expected = [runs.keys, runs.values].map((results, at) => startingWith(results, outs[at]));
-  const count = await withArrays(trial, [...outs, keys, values], (...arrays) => {
+  const call = (...arrays) => {
     const [out, input] = [0, 2].map((at) => ({ keys: arrays[at], values: arrays[at + 1] }));
     return algorithms.reduceByKey(device, out, input, operatorNamed(name));
-  });
+  };
+  const count = await withArrays(trial, [...outs, keys, values], call);
   assert.equal(count, runs.keys.length);
   assertSameBits(outs[0], expected[0], 'keys');
   assertSameValues(outs[1], expected[1], 'values');
+  if (count === 0) return;
+  const short = below(2);
+  const tooShort = [Key, Type].map((each, at) => blank(each, count - (at === short), below));
+  await checkTooShort(trial, tooShort, (...arrays) => call(...arrays, keys, values));
 }
 
 async function topK(trial, Type) {

@@ -1,0 +1,5 @@
+import { compareAlgorithms } from '../support/algorithms.js';
+import { useEngine } from '../support/engines.js';
+
+useEngine('ptx');
+await compareAlgorithms();
