@@ -74,7 +74,8 @@ function described([name, ...settings]) {
 }
 
 export function casesFor(version) {
-  const cases = [...USUAL[version], ...(wantsAll ? everyCase() : [])].map(described);
+  const usual = USUAL[version].map((each) => ({ ...described(each), isUsual: true }));
+  const cases = [...(wantsAll ? everyCase().map(described) : []), ...usual];
   return [...new Map(cases.map((each) => [each.title, each])).values()];
 }
 
