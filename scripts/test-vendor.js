@@ -11,6 +11,7 @@ import { run } from './project.js';
 // Every test of a device's behaviour. The others do the same whatever the GPU.
 const ON_AMD = ['hsa', 'arrays', 'device', 'memory', 'mapping', 'tools', 'threads', 'examples']
   .concat([
+    'algorithms',
     'graphs',
     'kernel-suite',
     'launch',
@@ -22,7 +23,7 @@ const ON_AMD = ['hsa', 'arrays', 'device', 'memory', 'mapping', 'tools', 'thread
 
 // The tests that depend on a kernel's code or its arguments.
 const ON_REAL_PTX = ['kernel-suite', 'launch', 'modules', 'ptx', 'cuda/launches', 'cuda/faults']
-  .concat(['drivers/real-ptx', 'graphs/replay', 'cuda/graphs'])
+  .concat(['algorithms', 'drivers/real-ptx', 'graphs/replay', 'cuda/graphs'])
   .map((path) => `test/${path}`);
 
 const build = (...targets) => run(process.execPath, ['scripts/build.js', ...targets]);

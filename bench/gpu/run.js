@@ -9,6 +9,7 @@ import { completeStandInEnv, makeImage } from '../../test/drivers/cuda-stand-in.
 import { onAmdStandIn } from '../../test/drivers/hsa-stand-in.js';
 import { compare } from '../support/compare.js';
 import { INSTALLED, start } from '../support/peers.js';
+import { compareAlgorithms } from './algorithms.js';
 import { hasCupy } from './has-cupy.js';
 import { startOurs } from './ours.js';
 
@@ -88,3 +89,4 @@ for (const [title, operation, bytes, count, targets] of rows) {
   }
 }
 for (const peer of [raw, cupy]) peer.stop?.();
+await compareAlgorithms(device, isStandIn, startPeer);

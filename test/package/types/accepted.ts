@@ -1,5 +1,6 @@
 // Only compiled, never run. Every public name is used, and each result has exactly the type shown.
 import type * as T from 'gpu-offload';
+import * as algorithms from 'gpu-offload/algorithms';
 import { formatReport, type Report, startProfile } from 'gpu-offload/profile';
 import {
   alloc,
@@ -211,3 +212,19 @@ if (error instanceof OffloadError) is<T.ErrorCode>()(error.code);
 
 const report: Report = startProfile({ trace: 'trace.json' }).stop();
 formatReport({ ...report, findings: report.findings.filter(({ kind }) => kind === 'round trip') });
+
+// Algorithms
+const on: algorithms.On = getDevice().queue;
+const [keys, tally] = [new Float32Array(1), getDevice().allocate(BigInt64Array, 1)];
+const either: algorithms.Data = tally;
+const xor: algorithms.Operator = { combine: 'a ^ b', identity: 0n };
+is<Promise<void>>()(algorithms.map(on, keys, 'a * tally', { a: 2, tally }));
+is<Promise<number>>()(algorithms.reduce(on, keys, 'max'));
+is<Promise<bigint>>()(algorithms.reduce(on, tally, xor));
+is<Promise<number | bigint>>()(algorithms.reduce<T.View>(on, either));
+is<Promise<void>>()(algorithms.scan(on, tally, tally, { operator: xor, exclusive: true }));
+is<Promise<void>>()(algorithms.sort(getDevice(), keys, { values: tally, descending: true }));
+is<Promise<number>>()(algorithms.select(on, keys, keys, tally));
+is<Promise<number>>()(algorithms.reduceByKey(on, { keys, values: tally }, { keys, values: tally }));
+is<Promise<{ values: typeof keys; indices: Uint32Array }>>()(algorithms.topK(on, keys, 1));
+is<Promise<void>>()(algorithms.random(on, keys, { seed: 1n, distribution: 'normal' }));
