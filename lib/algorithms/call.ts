@@ -1,7 +1,7 @@
 // One call of an algorithm. It issues all its commands at once and awaits none in between, so they
 // keep their place among the user's own, even while they wait for a compile.
 import { invalidArgument } from '../base/errors.js';
-import { ALGORITHM_OUTPUT } from '../diagnostics/own-clauses.js';
+import { ALGORITHM_OUTPUT, ALGORITHM_SCRATCH } from '../diagnostics/algorithm-names.js';
 import { from, release, to } from '../index.js';
 import type * as api from '../types.js';
 import { Operand } from './operand.js';
@@ -25,7 +25,7 @@ export class Call {
   readonly #on: On;
 
   constructor(name: string, on: On) {
-    if (!hasMethod(on, 'launch')) {
+    if (!isQueue(on) && !hasMethod(on, 'allocate')) {
       throw invalidArgument(`The first argument of ${name}`, 'a device or a queue', on);
     }
     this.#name = name;
@@ -49,7 +49,7 @@ export class Call {
   /** Runs `issue` at once, and resolves when its commands are done. */
   async run(program: Program, issue: (steps: Steps) => void): Promise<void> {
     const module = moduleFor(this.tuning.folder, program);
-    const steps = new Steps(this, this.#on, module, `scratch memory of ${this.#name}`);
+    const steps = new Steps(this, this.#on, module);
     const outcomes = await Promise.allSettled(steps.issueAll(issue));
     // Later failures only follow from the first.
     const failure = outcomes.find((outcome) => outcome.status === 'rejected');
@@ -62,15 +62,13 @@ export class Steps {
   readonly #call: Call;
   readonly #on: On;
   readonly #module: api.Module;
-  readonly #scratchName: string;
   readonly #outcomes: unknown[] = [];
   readonly #endings: (() => unknown)[] = [];
 
-  constructor(call: Call, on: On, module: api.Module, scratchName: string) {
+  constructor(call: Call, on: On, module: api.Module) {
     this.#call = call;
     this.#on = on;
     this.#module = module;
-    this.#scratchName = scratchName;
   }
 
   /** Whatever fails, the mappings end and the scratch memory is freed. */
@@ -86,7 +84,7 @@ export class Steps {
 
   /** Device memory from the pool, until the end of the call. */
   scratch(type: api.ArrayType, length: number, { zero = true } = {}): api.DeviceArray {
-    const array = this.#call.device.allocate(type, length, { zero, name: this.#scratchName });
+    const array = this.#call.device.allocate(type, length, { zero, name: ALGORITHM_SCRATCH });
     this.#endings.push(() => {
       array[Symbol.dispose]();
     });

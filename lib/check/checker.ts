@@ -1,8 +1,8 @@
 // The tool behind OFFLOAD_CHECK. It makes each call wait for its own commands before returning.
 // So no copy is changing the host bytes that it reads, and it finds the same mistakes in every run.
+import { ALGORITHM_OUTPUT } from '../diagnostics/algorithm-names.js';
 import { bytesFrom } from '../diagnostics/host-bytes.js';
 import { labelOf, labelOfClause, quoted } from '../diagnostics/labels.js';
-import { ALGORITHM_OUTPUT } from '../diagnostics/own-clauses.js';
 import { deviceRangeOf, EVERYTHING, rangeAt } from '../diagnostics/ranges.js';
 import { UseCounts } from '../diagnostics/use-counts.js';
 import { nodeThreadId } from '../shared/thread.js';

@@ -1,5 +1,6 @@
 // Follows one thread's operations, and reports those that the program could do without. It reports
 // nothing when it cannot be sure of the bytes.
+import { ALGORITHM_SCRATCH } from '../diagnostics/algorithm-names.js';
 import { fingerprint } from '../diagnostics/fingerprint.js';
 import { bytesFrom, hostOf } from '../diagnostics/host-bytes.js';
 import { labelOf } from '../diagnostics/labels.js';
@@ -134,6 +135,7 @@ export class WasteFinder {
     this.#uses.noteUse(memoryId, memory);
     this.#memories.get(memoryId)?.loseTrack();
     this.#memories.set(memoryId, memory);
+    if (operation.name === ALGORITHM_SCRATCH) return;
     if (operation.view === undefined) {
       const key = siteKeyOf(operation);
       if (this.#allocationsBySite.get(key)?.isFreed) cost.markWasted('allocatedAgain');

@@ -4,9 +4,10 @@ import { Int32, Table, tableToIPC, vectorFromArray } from 'apache-arrow';
 import { expect, test } from 'vitest';
 import { getDevice } from 'gpu-offload';
 import { groupBy } from '../../examples/group-by/group-by.js';
+import { COMMAND } from '../cli/command.js';
 import { runNode } from '../support/child.js';
 import { scratchFolder } from '../support/scratch.js';
-import { mainOf } from './run-example.js';
+import { expectNoFindings, mainOf } from './run-example.js';
 
 const sales = new Table({
   city: vectorFromArray(['Oslo', 'Lima', null, 'Oslo', 'Rome', 'Lima', 'Oslo']),
@@ -23,10 +24,10 @@ test('the group-by example takes chunks and nulls, and frees what it allocates',
   expect(device.stats().liveBytes).toBe(0);
 });
 
-test('it agrees with its own loop, and says which columns a file has', async () => {
-  const { status, stdout, stderr } = await runNode([mainOf('group-by')]);
-  expect([status, stderr]).toEqual([0, '']);
-  expect(stdout).toMatch(/'Accra'[^]*100000 rows make 6 groups on cpu:0, as in JavaScript/);
+test('it agrees with its own loop with no waste, and says which columns a file has', async () => {
+  const profiled = await runNode([COMMAND, 'profile', mainOf('group-by')]);
+  expectNoFindings(profiled, 'reduceRuns');
+  expect(profiled.stdout).toMatch(/'Accra'[^]*100000 rows make 6 groups on cpu:0, as in JavaScript/);
 
   const path = join(scratchFolder(), 'sales.arrow');
   writeFileSync(path, tableToIPC(sales, 'file'));
