@@ -1,11 +1,13 @@
 // What every algorithm does as a call: its order, its copies, its failures and its results' bits.
 // The tests share their element types, and so a few modules.
 import { expect, onTestFinished, test } from 'vitest';
-import { registerModule, release, to } from 'gpu-offload';
+import { getDevice, registerModule, release, to } from 'gpu-offload';
 import { map, random, reduce, scan, sort } from 'gpu-offload/algorithms';
 import { fail, reset } from '../drivers/cuda-stand-in.js';
-import { describeEachDevice, describeOnStandIn } from '../support/devices.js';
+import { describeEachDevice, describeOnStandIn, needManagedMemory } from '../support/devices.js';
 import { expectError, watchStats } from '../support/expectations.js';
+import { createGate } from '../support/gates.js';
+import { ONE_THREAD, registerKernels } from '../support/kernels.js';
 import { philox } from './support/references.js';
 
 const NOTHING_LEFT = { mappings: 0, liveBytes: 0 };
@@ -84,6 +86,17 @@ describeEachDevice('a call of an algorithm', (device) => {
     await device.exitData(release(x));
   });
 
+  test('takes pinned, managed and shared arrays', async ({ skip }) => {
+    needManagedMemory(device, skip);
+    const own = [device.allocatePinned(Float32Array, 3), device.allocateManaged(Float32Array, 3)];
+    for (const x of [...own, new Float32Array(new SharedArrayBuffer(12))]) {
+      x.set([3, 1, 2]);
+      await scan(device, x, x);
+      expect(x.join()).toBe('3,4,6');
+    }
+    for (const x of own) device.free(x);
+  });
+
   test('takes its scratch memory from the pool', async () => {
     const x = device.allocate(Float32Array, 100);
     await sort(device, x);
@@ -104,6 +117,24 @@ describeEachDevice('a call of an algorithm', (device) => {
     expect(new Set(await device.mapped(out).read())).toEqual(new Set([7]));
     await device.exitData(release(x.subarray(0, 4)), release(out));
     expect(device.stats()).toMatchObject(NOTHING_LEFT);
+  });
+
+  test('leaves nothing behind on a queue that is aborted', async () => {
+    const controller = new AbortController();
+    const queue = device.createQueue({ signal: controller.signal });
+    const [x, gate] = [Float32Array.of(3, 1, 2), createGate(device)];
+    queue.launch(registerKernels().gate, ONE_THREAD, gate.address);
+    await gate.reached();
+    const sorting = sort(queue, x);
+    controller.abort();
+    gate.open();
+    await expectError(() => sorting, 'ABORT_ERR');
+    await expectError(() => sort(queue, x), 'ABORT_ERR');
+    await queue.close();
+    expect(x.join()).toBe('3,1,2');
+    expect(device.stats()).toMatchObject(NOTHING_LEFT);
+    await sort(device, x);
+    expect(x.join()).toBe('1,2,3');
   });
 
   test('points into an expression that does not compile, and changes nothing', async () => {
@@ -170,4 +201,18 @@ describeOnStandIn('a call of an algorithm', (device) => {
       expect(device.stats()).toMatchObject(NOTHING_LEFT);
     }
   });
+});
+
+test('a module is unloaded once 256 others have been used, and then loads again', async () => {
+  const device = getDevice('cpu');
+  const [x, freed] = [Float32Array.of(1), device.allocate(Float32Array, 1)];
+  device.free(freed);
+  await map(device, x, 'a * x', { a: 2, x });
+  const growth = watchStats(device);
+  // These are refused before they are compiled.
+  for (let i = 0; i < 256; i++)
+    await expectError(() => map(device, freed, `${i}`), 'ERR_STALE_HANDLE');
+  expect(growth().loadedModules).toBeLessThan(0);
+  await map(device, x, 'a * x', { a: 2, x });
+  expect(x[0]).toBe(4);
 });

@@ -27,7 +27,9 @@ test('the group-by example takes chunks and nulls, and frees what it allocates',
 test('it agrees with its own loop with no waste, and says which columns a file has', async () => {
   const profiled = await runNode([COMMAND, 'profile', mainOf('group-by')]);
   expectNoFindings(profiled, 'reduceRuns');
-  expect(profiled.stdout).toMatch(/'Accra'[^]*100000 rows make 6 groups on cpu:0, as in JavaScript/);
+  expect(profiled.stdout).toMatch(
+    /'Accra'[^]*100000 rows make 6 groups on cpu:0, as in JavaScript/,
+  );
 
   const path = join(scratchFolder(), 'sales.arrow');
   writeFileSync(path, tableToIPC(sales, 'file'));
