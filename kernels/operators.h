@@ -1,4 +1,4 @@
-// The operators of reduce, scan and reduceByKey.
+// The operators of reduce, scan and reduceByKey: those that any kernel has, and one more.
 #pragma once
 
 #include <gpu-offload/operators.h>

@@ -21,11 +21,11 @@ async function check(device, version, each, lengths) {
 }
 
 describeEachDevice('the algorithms', (device) => {
-  // The CPU device runs the same kernels as the stand-in, so a usual run gives that only two.
+  // The CPU device runs the same kernels as the stand-in, so a usual run gives that only one.
   const isBrief = device.kind === 'cuda' && !isFullCuda(device) && !wantsAll;
 
   describe.each(device.kind === 'cpu' ? ['cpu', 'gpu'] : ['gpu'])('for a %s', (version) => {
-    const cases = casesFor(version).filter(({ name }) => !isBrief || /scan|topK/.test(name));
+    const cases = casesFor(version).filter(({ name }) => !isBrief || name === 'scan');
     test.each(titled(cases))('%s', (_, each) => check(device, version, each, LENGTHS[version]));
   });
 
