@@ -63,6 +63,11 @@ __device__ inline T fromLane(T value, int lane) {
 }
 
 template <class T>
+struct alignas(T) Storage {
+  unsigned char bytes[sizeof(T)];
+};
+
+template <class T>
 struct WarpTotals {
   T before;  // of the earlier warps. It means nothing in the first warp.
   T all;
@@ -71,7 +76,9 @@ struct WarpTotals {
 // Takes each warp's inclusive scan, whose last lane holds that warp's total.
 template <class T, class Op>
 __device__ inline WarpTotals<T> combineWarps(T scanned, Op op) {
-  __shared__ T ofWarp[kMostWarps];
+  // These are bytes, since clang refuses shared variables of a type with initializers.
+  __shared__ Storage<T> storage[kMostWarps];
+  T* const ofWarp = reinterpret_cast<T*>(storage);
   if (laneRank() == lastLane()) ofWarp[warpRank()] = scanned;
   __syncthreads();
   WarpTotals<T> totals{ofWarp[0], ofWarp[0]};

@@ -63,7 +63,9 @@ export class Steps {
   readonly #on: On;
   readonly #module: api.Module;
   readonly #outcomes: unknown[] = [];
+  readonly #commands: (() => unknown)[] = [];
   readonly #endings: (() => unknown)[] = [];
+  #holdsViews = false;
 
   constructor(call: Call, on: On, module: api.Module) {
     this.#call = call;
@@ -76,10 +78,14 @@ export class Steps {
     const on = this.#on;
     this.#attempt(() => {
       issue(this);
+      // Every command waits behind this. Arrays must not stay mapped throughout a compile, or another
+      // queue's results would not be copied back to them meanwhile.
+      if (this.#holdsViews && !isQueue(on)) this.#outcomes.push(on.load(this.#module));
+      for (const command of this.#commands) this.#outcomes.push(command());
     });
     for (const ending of this.#endings) this.#attempt(ending);
-    if (isQueue(on)) this.#attempt(() => on.wait());
-    return this.#outcomes;
+    // The wait takes the failures of the user's earlier commands too, so its own must be told first.
+    return isQueue(on) ? [on.wait(), ...this.#outcomes] : this.#outcomes;
   }
 
   /** Device memory from the pool, until the end of the call. */
@@ -101,22 +107,26 @@ export class Steps {
   hold(use: 'read' | 'written', ...arrays: readonly Data[]): api.Argument[] {
     const views = arrays.filter((array) => ArrayBuffer.isView(array));
     if (views.length > 0) {
+      this.#holdsViews = true;
       const leaving = views.map((view) =>
         use === 'read'
           ? release(view, { present: true })
           : from(view, { present: true, name: ALGORITHM_OUTPUT }),
       );
-      this.#outcomes.push(this.#on.enterData(...views.map((view) => to(view))));
-      this.#endings.push(() => this.#on.exitData(...leaving));
+      this.#commands.push(() => {
+        const entered = this.#on.enterData(...views.map((view) => to(view)));
+        this.#endings.push(() => this.#on.exitData(...leaving));
+        return entered;
+      });
     }
     return arrays.map((array) =>
       ArrayBuffer.isView(array) ? to(array, { present: true }) : array,
     );
   }
 
-  launch(kernel: string, grid: number, ...args: api.Argument[]): void {
-    const shape = { grid, block: this.#call.tuning.block };
-    this.#outcomes.push(this.#on.launch(this.#module.kernel(kernel), shape, ...args));
+  launch(name: string, grid: number, ...args: api.Argument[]): void {
+    const [kernel, shape] = [this.#module.kernel(name), { grid, block: this.#call.tuning.block }];
+    this.#commands.push(() => this.#on.launch(kernel, shape, ...args));
   }
 
   /** Launches a kernel whose first two parameters are the sizes of the pieces. */

@@ -9,7 +9,7 @@ import type { Data, On } from './types.js';
 const IDENTIFIER = /^(?!_[_A-Z])[A-Za-z_]\w*$/;
 const KEYWORDS = new Set(
   `alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t
-  class compl const const_cast constexpr continue decltype default delete do double dynamic_cast
+  class compl const const_cast constexpr continue decltype default defined delete do double dynamic_cast
   else enum explicit export extern false float for friend goto if inline int long mutable namespace
   new noexcept not not_eq nullptr operator or or_eq private protected public register
   reinterpret_cast return short signed sizeof static static_assert static_cast struct switch
@@ -18,6 +18,7 @@ const KEYWORDS = new Set(
 );
 
 interface Input {
+  readonly name: string;
   /** How the expression's function declares it. */
   readonly declaration: string;
   /** The type of the kernel's parameter, and the type of kernels/…/map.cu that wraps it. */
@@ -48,13 +49,14 @@ function toInput(call: Call, out: Operand, name: string, value: unknown): Input 
   if (!isData(value)) {
     const type = scalarType(name, value);
     const [declaration, wrapper] = [`const ${type} ${name}`, `Scalar<${type}>`];
-    return { declaration, parameter: type, wrapper, size: 1, argument: value as Argument };
+    return { name, declaration, parameter: type, wrapper, size: 1, argument: value as Argument };
   }
   const array = call.operand(`input ${name}`, value);
   array.requireLengthOf(out);
   out.isSameAs(array);
   const { element } = array;
   return {
+    name,
     declaration: `const ${element.value} ${name}`,
     parameter: `const ${element.name}::Stored*`,
     wrapper: `Array<${element.name}>`,
@@ -72,8 +74,11 @@ function programFor({ element }: Operand, expression: Expression, inputs: Input[
     declarations: [
       `using Out = ${element.name};`,
       `constexpr int kWidest = ${Math.max(element.size, ...inputs.map(({ size }) => size))};`,
+      // An input's name may be that of a macro, such as M_PI, which the kernels may still need.
+      ...inputs.map(({ name }) => `#pragma push_macro("${name}")\n#undef ${name}`),
       `__device__ inline Out::Stored evaluate(const Index i${list((input) => input.declaration)}) {`,
       `return Out::store(${expression.code}); }`,
+      ...inputs.map(({ name }) => `#pragma pop_macro("${name}")`),
     ],
     appendix: `__global__ void mapPieces(Index n, Index pieceLength, Out::Stored* out
       ${list(({ parameter }, name) => `${parameter} ${name}`)}) {

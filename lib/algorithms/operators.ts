@@ -38,7 +38,9 @@ function arithmetic(element: Element, isSum: boolean, isStored: boolean): Reduct
   const total = element.range ? integers : ELEMENTS.Float64Array;
   const plain = isSum ? 'offload::Sum' : 'offload::Product';
   const operator = isStored && element.name === 'Uint8Clamped' ? `Clamping<${plain}>` : plain;
-  const declarations = declare(element, total, `using Operator = ${operator};`, true);
+  // Taken out of order, the factors of a modest product of floats can overflow.
+  const commutes = isSum || element.range !== undefined;
+  const declarations = declare(element, total, `using Operator = ${operator};`, commutes);
   return { declarations, totals: total.stored, identity: isSum ? 0 : 1 };
 }
 

@@ -56,6 +56,8 @@ export async function topK<T extends View>(
   }
   const values = new ArrayBuffer(rows * k * element.size);
   const result = { values: source.arrayOver(values) as T, indices: new Uint32Array(rows * k) };
+  // This comes first, since it refuses an array that has been freed.
+  const { bits } = source;
   if (k === 0) return result;
 
   const spans = spansFor(call, rows, rowLength, k);
@@ -67,7 +69,7 @@ export async function topK<T extends View>(
     const newLists = (): DeviceArray[] =>
       [element.bits, Uint32Array].map((type) => steps.scratch(type, most));
     let [lists, merged] = [newLists(), spans.length > 1 ? newLists() : []];
-    const [read] = steps.hold('read', source.bits);
+    const [read] = steps.hold('read', bits);
     const eachList = call.independentPieces(listCount(spans[0]), 1);
     steps.launchOver('makeLists', eachList, rowLength, k, spans[0], flip, read, ...lists);
     for (const span of spans.slice(0, -1)) {

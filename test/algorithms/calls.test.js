@@ -1,8 +1,8 @@
 // What every algorithm does as a call: its order, its copies, its failures and its results' bits.
 // The tests share their element types, and so a few modules.
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { getDevice, registerModule, release, to } from 'gpu-offload';
-import { map, random, reduce, scan, sort } from 'gpu-offload/algorithms';
+import { map, random, reduce, scan, sort, topK } from 'gpu-offload/algorithms';
 import { fail, reset } from '../drivers/cuda-stand-in.js';
 import { describeEachDevice, describeOnStandIn, needManagedMemory } from '../support/devices.js';
 import { expectError, watchStats } from '../support/expectations.js';
@@ -215,4 +215,42 @@ test('a module is unloaded once 256 others have been used, and then loads again'
   expect(growth().loadedModules).toBeLessThan(0);
   await map(device, x, 'a * x', { a: 2, x });
   expect(x[0]).toBe(4);
+});
+
+describe('on the CPU device', () => {
+  const device = getDevice('cpu');
+
+  test('a call maps nothing while it compiles', async () => {
+    const x = Int32Array.of(3, 1, 2);
+    const scanned = scan(device, x, x, { operator: { combine: 'a + b + 0', identity: 0 } });
+    expect(device.isPresent(x)).toBe(false);
+    await scanned;
+    expect([...x]).toEqual([3, 4, 6]);
+  });
+
+  test("a refused call on a queue does not hide the user's earlier fault", async () => {
+    const [queue, x] = [device.createQueue(), new Float32Array(8)];
+    queue.enterData(to(x.subarray(0, 4)));
+    queue.launch(registerKernels().fail, ONE_THREAD, null);
+    await expectError(() => sort(queue, x), 'ERR_KERNEL_FAULT');
+    queue.exitData(release(x.subarray(0, 4)));
+    await queue.close();
+  });
+
+  test('a product of floats keeps its factors in order', async () => {
+    const x = Float32Array.from({ length: 40_000 }, (_, i) => (i % 2 === 0 ? 2 : 0.5));
+    expect(await reduce(device, x, 'product')).toBe(1);
+  });
+
+  test("an input may have a macro's name", async () => {
+    const x = new Float32Array(1);
+    await map(device, x, 'M_PI + NULL', { M_PI: 3, NULL: 4 });
+    expect(x[0]).toBe(7);
+  });
+
+  test('a freed array is refused even if nothing is asked of it', async () => {
+    const array = device.allocate(Float32Array, 1);
+    device.free(array);
+    await expectError(() => topK(device, array, 0), 'ERR_STALE_HANDLE');
+  });
 });

@@ -2,7 +2,7 @@
 
 // The map x → scale * x + offset. Composing two does not commute, and a value takes two shuffles.
 struct Line {
-  unsigned scale, offset;
+  unsigned scale = 1, offset = 0;
 };
 
 struct Compose {
