@@ -42,6 +42,10 @@ const { output } = await build({
     comments: false,
   },
 });
+// V8 keeps a source at two bytes a character if it has even one wide one, so those are escaped.
+const runtime = output.find(({ name }) => name === 'runtime');
+const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync(`dist/bundle/${runtime.fileName}`, runtime.code.replace(/[\u0080-\uffff]/g, escape));
 // The translator shares no file with the rest, so that its worker loads neither runtime nor addon.
 await build({
   input: 'dist/compiler/cpu/ptx/translator.js',
