@@ -6,9 +6,16 @@
 #define __builtin_amdgcn_fence(...) __threadfence()
 #define __builtin_amdgcn_wave_barrier() __stand_in_meet(stand_in::Group::Warp)
 
-// They can be stored, but have no arithmetic.
+// They can be stored and read as floats, but have no arithmetic.
 struct __half {
   unsigned short bits;
+
+  operator float() const {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = __builtin_ldexpf(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+    if (exponent == 31) size = fraction == 0 ? __builtin_inff() : __builtin_nanf("");
+    return bits >> 15 != 0 ? -size : size;
+  }
 };
 struct alignas(4) __half2 {
   __half x, y;
