@@ -94,8 +94,9 @@ export class Holds {
   release(): void {
     const { transactions } = this.#context;
     for (const segment of this.segments) segment.release();
-    void transactions.runIfRunning(undefined, 0, this.#releaseMappings, undefined);
     for (const release of this.#releases) release();
+    // The mappings go in the last lock on the device, which is where a call takes effect.
+    void transactions.runIfRunning(undefined, 0, this.#releaseMappings, undefined);
     for (const local of this.#modules) local.release();
   }
 
