@@ -178,6 +178,8 @@ async function run(steps) {
     }
     // These depend on the thread's own earlier steps, so they cannot stand at the start.
     if (ticket === 0 && ['replay', 'close'].includes(step.action)) takeTicket();
+    // A graph is found stale with no lock, perhaps well after the one that replaced a stale queue.
+    if (step.action === 'replay' && outcome === 'ERR_STALE_HANDLE') takeTicket();
     results.push(ticket, outcome);
     if (step.turn !== undefined) {
       Atomics.add(counters, TURN, 1);
