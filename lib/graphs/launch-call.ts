@@ -159,10 +159,10 @@ export class LaunchCall implements Call {
 
   #spec(): LaunchSpec {
     const { packed, bindings, geometry } = this.#binder;
-    const { info, flags, argumentBytes, offsets } = this.#kernel;
+    const { info, argumentBytes, offsets } = this.#kernel;
     return {
       handle: info.handle,
-      flags: flags | bindings.flags,
+      flags: bindings.flagsFor(this.#kernel, this.#context.transactions.state),
       geometry: geometry.words,
       argumentWords: packed.words,
       argumentBytes,

@@ -1,6 +1,7 @@
 // Fills in a launch's pointers, and lists the blocks of device memory that its kernel will use.
 // Everything here runs under the device's lock, since another thread could end a mapping.
 import { requireLive, type Span } from '../arrays/device-array.js';
+import type { DeviceState } from '../commands/device-state.js';
 import { MapType } from '../mapping/clause.js';
 import { blockOf, deviceAddressIn, type MappingTable } from '../mapping/table.js';
 import { poisonWordOf } from '../memory/block.js';
@@ -17,8 +18,7 @@ export class Bindings {
   blockCount = 0;
   /** Whether `bindPresentViews` succeeded, in which case the plan has no groups. */
   tookFastPath = false;
-  /** What the pointers add to the flags of the Launch command. */
-  flags = Flag.None;
+  #usesManaged = false;
   readonly #arguments: Arguments;
 
   constructor(packed: Arguments) {
@@ -35,7 +35,7 @@ export class Bindings {
     const { layouts, offsets } = packed.viewPointers;
     // An earlier attempt may have left groups in the plan.
     this.blockCount = plan.groupCount = 0;
-    this.flags = Flag.None;
+    this.#usesManaged = false;
     for (let i = 0; i < plan.itemCount; i++) {
       const { host, mapType } = plan.items[i];
       const mapping = mapType & MapType.Always || !host.refresh() ? 0 : table.remembered(host);
@@ -53,14 +53,14 @@ export class Bindings {
     const { layouts, offsets } = packed.viewPointers;
     this.blockCount = 0;
     this.tookFastPath = false;
-    this.flags = Flag.None;
+    this.#usesManaged = false;
     for (let i = 0; i < plan.itemCount; i++) {
       const { group, start, end } = plan.items[i];
       // A view with no group is empty, or is managed memory that the device reaches directly.
       const address = group !== undefined ? start + group.deviceOffset : end === start ? 0 : start;
       packed.point(layouts[i], offsets[i], address);
       if (group !== undefined) this.#use(group.block, packed.isViewReadOnly(i));
-      else if (address !== 0) this.flags = Flag.UsesManaged;
+      else if (address !== 0) this.#usesManaged = true;
     }
   }
 
@@ -83,6 +83,12 @@ export class Bindings {
     for (const { mapping, serial, block } of globals) {
       if (isLive(mapping, serial)) this.#use(block, true);
     }
+  }
+
+  /** The flags of the Launch command. An exposed array may be freed before the queue gets there. */
+  flagsFor(kernel: LoadedKernel, state: DeviceState): Flag {
+    const managed = this.#usesManaged ? Flag.UsesManaged : Flag.None;
+    return kernel.flags | managed | (state.hasExposedBlocks ? Flag.WritesUnlisted : Flag.None);
   }
 
   #use(block: number, isReadOnly: boolean): void {

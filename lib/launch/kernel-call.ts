@@ -6,7 +6,7 @@ import { Plan } from '../mapping/plan.js';
 import type { LoadedKernel } from '../modules/loaded-kernel.js';
 import type { DeviceContext } from '../modules/module-load.js';
 import type { DeviceInfo } from '../native/devices.js';
-import { Flag, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
+import { type Flag, WORDS_PER_COMMAND } from '../native/layouts/commands.js';
 import { isObserved, wantsLaunchClauses } from '../tools/tools.js';
 import type { CommandEncoder } from '../transactions/encoder.js';
 import { AFTER_RESTART, type Retry } from '../transactions/retry.js';
@@ -112,11 +112,7 @@ export class KernelCall implements LaunchSpec {
   }
 
   get flags(): Flag {
-    // The array may be freed by the time that the queue's thread looks.
-    const exposed = this.#context.transactions.state.hasExposedBlocks
-      ? Flag.WritesUnlisted
-      : Flag.None;
-    return this.#kernel.flags | this.#bindings.flags | exposed;
+    return this.#bindings.flagsFor(this.#kernel, this.#context.transactions.state);
   }
 
   get offsets(): number {

@@ -153,13 +153,13 @@ describe.skipIf(onRealGpus)("a terminated worker's kernel", () => {
     expect(await terminateIn(step, source)).toMatchObject({ blocks: BLOCKS });
   });
 
-  test('runs if it might write through an address', async () => {
+  const OWN = ['its own device array', 'its own array, in a replay'];
+
+  test.each(OWN)('runs if it might write through an address, besides %s', async (name) => {
     await device.trim();
     const exposed = device.allocate(Int32Array, 1);
     expect(exposed.address).toBeGreaterThan(0n);
-    const { blocks } = await terminateIn(DROPPED['its own device array'], undefined, () =>
-      device.free(exposed),
-    );
-    expect(blocks).toBe(BLOCKS);
+    const { blocks } = await terminateIn(DROPPED[name], undefined, () => device.free(exposed));
+    expect(blocks).toBe(name.includes('replay') ? 2 * BLOCKS : BLOCKS);
   });
 });
