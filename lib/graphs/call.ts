@@ -12,7 +12,7 @@ export interface Call {
   loadingTask?(): Task<void> | undefined;
   /** Refuses a bad call, and notes what a good one needs. It changes nothing. */
   check(needs: Needs): void;
-  /** Adds its commands to a program. The graph holds what it needs by now. */
+  /** Adds its commands to a program. Its mappings may not be held yet, so it looks them up again. */
   build(builder: ProgramBuilder): void;
   /** Makes it as an ordinary call, so that tools see it as one. */
   issue(submission: Submission): Completion;

@@ -8,7 +8,7 @@ import { traced } from '../tools/operations.js';
 import { isObserved } from '../tools/tools.js';
 import type { Retry } from '../transactions/retry.js';
 import type { Completion, Submission } from '../transactions/transactions.js';
-import { naming } from './call.js';
+import { type Call, naming } from './call.js';
 import type { GraphContext } from './context.js';
 import { Holds } from './holds.js';
 import { Needs } from './needs.js';
@@ -60,10 +60,8 @@ export class Captured {
     traced('capture', device, undefined, () => {
       transactions.ensureRunning();
       this.#epoch = transactions.state.epoch;
-      this.#recorded.forEach(({ call }, index) => {
-        naming(index, call.label, () => {
-          call.check(this.#needs);
-        });
+      this.#forEachCall((call) => {
+        call.check(this.#needs);
       });
       // Tools are shown the calls one by one, and would take the program's own memory for waste.
       if (!isObserved()) this.#program = this.#build();
@@ -97,12 +95,18 @@ export class Captured {
 
   #build(): Program {
     const builder = new ProgramBuilder(this.context, this.#holds, this.#epoch);
-    this.#recorded.forEach(({ call }, index) => {
-      naming(index, call.label, () => {
-        call.build(builder);
-      });
+    this.#forEachCall((call) => {
+      call.build(builder);
     });
     return builder.finish();
+  }
+
+  #forEachCall(visit: (call: Call) => void): void {
+    this.#recorded.forEach(({ call }, index) => {
+      naming(index, call.label, () => {
+        visit(call);
+      });
+    });
   }
 
   readonly #encode = ({ queue }: Submission): Retry | undefined => {

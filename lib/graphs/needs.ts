@@ -8,7 +8,7 @@ import { describeView, detachedError, type HostView } from '../memory/host-view.
 import type { Retry } from '../transactions/retry.js';
 
 /** Each is a command of its own, and all of a replay's commands must fit in a queue together. */
-export const MOST_HOST_COPIES = 4096;
+const MOST_HOST_COPIES = 4096;
 
 export interface NeededMapping {
   readonly mapping: number;
