@@ -10,13 +10,15 @@ import { zig } from './toolchains.js';
 
 const require = createRequire(import.meta.url);
 
-/** node-gyp-build finds an addon by these names. */
+/** node-gyp-build finds an addon by this name. */
+export const prebuildPath = (platform, arch, libc) =>
+  `prebuilds/${platform}-${arch}/${['gpu_offload', libc, 'node'].filter(Boolean).join('.')}`;
+
 function port(platform, arch, libc, target) {
   const name = [platform, arch, libc].filter(Boolean).join('-');
-  const file = ['gpu_offload', libc, 'node'].filter(Boolean).join('.');
   return [
     name,
-    { name, platform, arch, libc, target, prebuild: `prebuilds/${platform}-${arch}/${file}` },
+    { name, platform, arch, libc, target, prebuild: prebuildPath(platform, arch, libc) },
   ];
 }
 

@@ -6,7 +6,7 @@ import { isInstalled } from './conda.js';
 import { HOST_LIBC } from './libc.js';
 import { ADDON, compileAddonIn } from './node-gyp.js';
 import { pathsHeld, portabilityProblems } from './portability.js';
-import { buildPort, PORTS } from './ports.js';
+import { buildPort, PORTS, prebuildPath } from './ports.js';
 import { fail, requirePrograms } from './project.js';
 import { remake, whenChanged } from './stamps.js';
 import { ADDON_INPUTS, buildAddon, buildLayoutHeaders } from './targets.js';
@@ -14,7 +14,7 @@ import { zig } from './toolchains.js';
 
 const PREBUILDS = { inputs: ADDON_INPUTS, output: 'prebuilds', stamp: 'prebuilds/.inputs' };
 
-export const HOST_PREBUILD = `prebuilds/${process.platform}-${process.arch}/gpu_offload${HOST_LIBC ? `.${HOST_LIBC}` : ''}.node`;
+export const HOST_PREBUILD = prebuildPath(process.platform, process.arch, HOST_LIBC);
 
 const buildFolders = () => ['build', 'native'].map((name) => `${process.cwd()}/${name}`);
 

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "error.h"
+#include "platform/contexts.h"
 #include "platform/system.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -18,8 +19,6 @@ namespace {
 using offload_abi::Fiber;
 using offload_abi::kWarpSize;
 
-// A GPU thread's 512 KiB of local memory, and room for calls into the C library.
-constexpr size_t kStackBytes = size_t{512 + 64} << 10;
 // Each stack costs two of the 65,530 memory maps that Linux allows a process.
 constexpr uint32_t kMostStacks = 24 << 10;
 
@@ -68,9 +67,9 @@ class SchedulerPool {
   std::vector<std::unique_ptr<Scheduler>> idle_;
   uint32_t stacks_ = 0;
   // Under a limit on address space, stacks take a quarter of it, and fewer blocks run at once.
-  const uint64_t mostStacks_ =
-      std::min<uint64_t>(kMostStacks, platform::addressSpaceLimit() / 4 /
-                                          (kStackBytes + platform::GuardedPages::kGuardBytes));
+  const uint64_t mostStacks_ = std::min<uint64_t>(
+      kMostStacks, platform::addressSpaceLimit() / 4 /
+                       (platform::kFiberStackBytes + platform::GuardedPages::kGuardBytes));
 };
 
 }  // namespace
@@ -89,7 +88,7 @@ Scheduler::Lease Scheduler::lease(uint32_t threads) {
 }
 
 Scheduler::Scheduler(uint32_t capacity)
-    : stacks_(kStackBytes, capacity, platform::Use::Stacks),
+    : stacks_(platform::kFiberStackBytes, capacity, platform::Use::Stacks),
       fibers_(capacity + offload_abi::kLookAhead),
       warps_(capacity / kWarpSize),
       linked_(capacity / kWarpSize) {

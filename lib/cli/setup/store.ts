@@ -8,7 +8,7 @@ import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../base/attempt.js';
 import { makeFolder } from '../../base/make-folder.js';
 import { IS_WINDOWS } from '../../base/system.js';
-import { setupLink } from '../../compiler/nvidia/search.js';
+import { readSetupLink, setupLink } from '../../compiler/nvidia/search.js';
 
 /** A folder's name says which process made it. Several machines may share one home. */
 const INSTALL_NAME = /^install-(.*)-(\d+)-[0-9a-f]{8}$/;
@@ -85,8 +85,7 @@ export class InstallStore {
 
   #current(): string | undefined {
     const exists = fs.lstatSync(this.#link, { throwIfNoEntry: false }) !== undefined;
-    if (!exists) return undefined;
-    return basename(IS_WINDOWS ? fs.readFileSync(this.#link, 'utf8') : fs.readlinkSync(this.#link));
+    return exists ? basename(readSetupLink(this.#link)) : undefined;
   }
 
   /**

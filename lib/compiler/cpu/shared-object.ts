@@ -10,8 +10,8 @@ import { dropTiesToCLibrary } from './c-library-ties.js';
 import { systemOf } from './systems.js';
 import { runToolchain, type Toolchain } from './toolchain.js';
 
-// These are for Linux. The start files are left out. With a user's -ffast-math, they would make the thread that loads
-// the module flush denormals to zero.
+// These are for Linux. The start files are left out. With a user's -ffast-math, they would make the
+// thread that loads the module flush denormals to zero.
 export const LINK_OPTIONS = ['-shared', '-nostdlib', '-Wl,-z,defs', '-lm', '-lgcc', '-lc'];
 
 /** The addon keeps an image that ends with this where a debugger can read it. */

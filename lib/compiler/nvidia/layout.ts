@@ -12,6 +12,8 @@ interface Layout {
   /** Where libraries are within a toolkit, a wheel or a conda prefix. */
   readonly libraryFolders: readonly string[];
   readonly defaultToolkits: () => string[];
+  /** Those of them whose nvcc is used without being named. */
+  readonly nvccToolkits: () => string[];
   /** The folders that Python installs packages in. */
   readonly pythonPackages: () => string[];
 }
@@ -27,6 +29,7 @@ const LINUX: Layout = {
   major: /\.so\.(\d+)/,
   libraryFolders: ['lib64', 'lib'],
   defaultToolkits: () => ['/usr/local/cuda', ...entries('/usr/local', /^cuda-\d/), '/opt/cuda'],
+  nvccToolkits: () => ['/usr/local/cuda', '/opt/cuda'],
   pythonPackages() {
     const prefixes = [
       ...pathsInVariables('VIRTUAL_ENV', 'CONDA_PREFIX'),
@@ -51,6 +54,7 @@ const WINDOWS: Layout = {
     pathsInVariables('ProgramFiles').flatMap((folder) =>
       entries(join(folder, 'NVIDIA GPU Computing Toolkit/CUDA'), /^v\d/),
     ),
+  nvccToolkits: () => WINDOWS.defaultToolkits(),
   pythonPackages: () =>
     [...pathsInVariables('VIRTUAL_ENV', 'CONDA_PREFIX'), ...foldersWith('python.exe')].map(
       (prefix) => join(prefix, 'Lib/site-packages'),

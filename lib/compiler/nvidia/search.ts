@@ -29,12 +29,13 @@ export function setupLink(): string | undefined {
 }
 
 /** Few users of Windows may make a symbolic link, so there it is a file with the folder's name. */
+export const readSetupLink = (link: string): string =>
+  IS_WINDOWS ? fs.readFileSync(link, 'utf8') : fs.readlinkSync(link);
+
 function setupInstall(): string | undefined {
   const link = setupLink();
   if (link === undefined || !IS_WINDOWS) return link;
-  return fs.existsSync(link)
-    ? attempt(() => join(link, '..', fs.readFileSync(link, 'utf8')))
-    : undefined;
+  return fs.existsSync(link) ? attempt(() => join(link, '..', readSetupLink(link))) : undefined;
 }
 
 const inside = (roots: string[]): string[] =>

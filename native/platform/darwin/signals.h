@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdint>
 
+#include "platform/contexts.h"
 #include "platform/division.h"
 
 namespace offload::platform {
@@ -46,10 +47,9 @@ inline void goOnAt(ucontext_t& context, void (*function)(), uintptr_t stack) {
 // faults up to a whole stack further down. On the thread's own stack it reads just past the end.
 inline bool isEndOfStack(uintptr_t address, const ucontext_t& context) {
   constexpr uintptr_t kReach = uintptr_t{64} << 10;
-  constexpr uintptr_t kFiberStackBytes = uintptr_t{640} << 10;
   const auto top = reinterpret_cast<uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
   const uintptr_t end = top - pthread_get_stacksize_np(pthread_self());
-  return stackPointer(context) + kReach - address < kReach + kFiberStackBytes ||
+  return stackPointer(context) + kReach - address < 2 * kReach + kFiberStackBytes ||
          end - address <= 4096;
 }
 

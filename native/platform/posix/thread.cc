@@ -11,11 +11,6 @@
 namespace offload::platform {
 namespace {
 
-struct ThreadStart {
-  const char* name;
-  std::function<void()> body;
-};
-
 void* runThread(void* argument) noexcept {
   const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
   nameThisThread(start->name);

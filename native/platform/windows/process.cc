@@ -42,10 +42,10 @@ class PrivateFolder {
     const fs::path path = *this / name;
     if (!fs::exists(path)) return {};
     std::ifstream file(path, std::ios::binary | std::ios::ate);
-    if (!file) throwSystemError("cannot read " + narrow(path));
-    Bytes bytes(static_cast<size_t>(file.tellg()), {});
+    Bytes bytes(file ? static_cast<size_t>(file.tellg()) : 0, {});
     file.seekg(0).read(reinterpret_cast<char*>(bytes.data()),
                        static_cast<std::streamsize>(bytes.size()));
+    if (!file) throwSystemError("cannot read " + narrow(path));
     return bytes;
   }
 

@@ -8,11 +8,6 @@
 namespace offload::platform {
 namespace {
 
-struct ThreadStart {
-  const char* name;
-  std::function<void()> body;
-};
-
 DWORD WINAPI runThread(void* argument) noexcept {
   const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
   if (auto* describe =

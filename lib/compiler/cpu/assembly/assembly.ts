@@ -53,6 +53,7 @@ export class Assembly {
   readonly labels: readonly Label[];
   readonly text: string;
   readonly #edits: { start: number; end: number; bytes: Uint8Array }[] = [];
+  #externalFunctions: string[] | undefined;
 
   constructor({ output }: ProcessResult, system: System) {
     this.prefix = system === 'macos' ? '_' : '';
@@ -90,8 +91,15 @@ export class Assembly {
     return [Buffer.concat(pieces), end];
   }
 
-  /** The C functions and variables that it uses and does not define. The linker reports any missing C++ one. */
-  externalFunctions(): string[] {
+  /**
+   * The C functions and variables that it uses and does not define. The linker reports any missing
+   * C++ one.
+   */
+  externalFunctions(): readonly string[] {
+    return (this.#externalFunctions ??= this.#findExternalFunctions());
+  }
+
+  #findExternalFunctions(): string[] {
     const defined = new Set([
       ...this.labels.map(({ written }) => written),
       ...Array.from(this.text.matchAll(DEFINITION), ([, symbol]) => symbol),

@@ -57,7 +57,7 @@ export function threadLocalTable(assembly: Assembly, architecture: string): stri
   };
   const state = variables.filter(({ name }) => STATE.test(name)).map(place);
   bytes += ROOM.before;
-  const shared = sharedVariablesIn(assembly).map(place);
+  const shared = variables.filter(({ name }) => !STATE.test(name)).map(place);
 
   const table = `${assembly.prefix}offload_thread_locals`;
   const jump =

@@ -54,6 +54,7 @@ export class NvccInvocation implements Invocation {
   readonly namesSafely = true;
   readonly #nvcc: string;
   readonly #source: Source;
+  readonly #includeDirs: readonly string[];
   readonly #target: Target;
   readonly #hasPrelude: boolean;
   #expressions: readonly string[] = [];
@@ -61,6 +62,7 @@ export class NvccInvocation implements Invocation {
   constructor(nvcc: string, source: Source, target: Target, hasPrelude: boolean) {
     this.#nvcc = nvcc;
     this.#source = source;
+    this.#includeDirs = source.includeDirs.map(withForwardSlashes);
     this.#target = target;
     this.#hasPrelude = hasPrelude;
     const includePath = includePathOf(source, []);
@@ -122,9 +124,7 @@ export class NvccInvocation implements Invocation {
   }
 
   #makePtx(options: readonly string[], program: string): Steps<ProcessResult> {
-    const folders = this.#source.includeDirs
-      .map(withForwardSlashes)
-      .filter((folder) => IS_PLAIN.test(folder));
+    const folders = this.#includeDirs.filter((folder) => IS_PLAIN.test(folder));
     const frontEnd = [
       // NVRTC needs neither of these to accept the same code.
       ...['-ptx', '--expt-relaxed-constexpr', '--extended-lambda'],
@@ -136,8 +136,9 @@ export class NvccInvocation implements Invocation {
 
   *#run(options: readonly string[], name: string, text: string): Steps<ProcessResult> {
     const folder = scratchPath();
-    const command = [this.#nvcc, ...options, `${folder}/${name}`, '-o', `${folder}/output`];
-    const files = { folder, inputs: [{ name, bytes: Buffer.from(text) }], output: 'output' };
+    const output = name.endsWith('.cu') ? 'output.ptx' : 'output.cubin';
+    const command = [this.#nvcc, ...options, `${folder}/${name}`, '-o', `${folder}/${output}`];
+    const files = { folder, inputs: [{ name, bytes: Buffer.from(text) }], output };
     let result: ProcessResult;
     try {
       result = yield* runProgram(command, files, { [SEARCH_VARIABLE]: this.#searchPath() });
@@ -152,9 +153,7 @@ export class NvccInvocation implements Invocation {
 
   /** The folders whose names no shell may see reach the preprocessor in a variable. */
   #searchPath(): string {
-    const unusual = this.#source.includeDirs
-      .map(withForwardSlashes)
-      .filter((folder) => !IS_PLAIN.test(folder));
+    const unusual = this.#includeDirs.filter((folder) => !IS_PLAIN.test(folder));
     const cut = unusual.find((folder) => folder.includes(delimiter));
     if (cut !== undefined) throw new OffloadError('ERR_NO_COMPILER', `it cannot search ${cut}`);
     return [...unusual, ...pathsInVariables(SEARCH_VARIABLE)].join(delimiter);

@@ -18,7 +18,7 @@ export function searchForNvcc(): Search {
       places: [`OFFLOAD_NVCC (${chosen})`],
     };
   }
-  const toolkits = [...pathsInVariables('CUDA_HOME', 'CUDA_PATH'), ...LAYOUT.defaultToolkits()];
+  const toolkits = [...pathsInVariables('CUDA_HOME', 'CUDA_PATH'), ...LAYOUT.nvccToolkits()];
   const found = [...onPath('nvcc'), ...toolkits.map((root) => `${root}/bin/${NVCC}`)]
     .flatMap(inspect)
     // A link to ccache would not know what to run, once it is resolved.
