@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidArgument, OffloadError, warn } from '../base/errors.js';
 import { checkOptions, isUrl, wholeNumber } from '../base/options.js';
-import { SHARED_PROFILE_KEY } from '../tools/requests.js';
+import { announceProfile, runningProfile } from '../tools/running-profile.js';
 import { Counters, Total } from './counters.js';
 import { Recorder, type SharedProfile } from './recorder.js';
 import { readReport, type Report } from './report.js';
@@ -12,8 +12,6 @@ import { closeTrace, openTrace, type TraceTarget } from './trace-file.js';
 export type { WasteKind } from './causes.js';
 export { formatReport } from './format.js';
 export type { Finding, Report, Usage } from './report.js';
-
-const { getEnvironmentData, setEnvironmentData } = process.getBuiltinModule('node:worker_threads');
 
 /** Viewers read a trace as one string, and V8's longest string is about twice this size. */
 const DEFAULT_TRACE_BYTES = 256e6;
@@ -46,7 +44,7 @@ function traceFor(options: unknown): TraceTarget | undefined {
 }
 
 function refuseSecondProfile(): void {
-  const running = getEnvironmentData(SHARED_PROFILE_KEY) as SharedProfile | undefined;
+  const running = runningProfile() as SharedProfile | undefined;
   if (running === undefined || new Counters(running.memory).total(Total.IsClosed) !== 0) return;
   throw new OffloadError('ERR_IN_USE', 'A profile is already running. Stop that one first.');
 }
@@ -59,14 +57,14 @@ export function startProfile(options?: ProfileOptions): Profile {
   const trace = traceFor(options);
   const counters = new Counters();
   const sharedProfile: SharedProfile = { memory: counters.memory, origin: now(), trace };
-  setEnvironmentData(SHARED_PROFILE_KEY, sharedProfile);
+  announceProfile(sharedProfile);
   const recorder = Recorder.join(sharedProfile);
 
   let report: Report | undefined;
   const stop = (): Report => {
     if (report) return report;
     process.off('exit', stop);
-    setEnvironmentData(SHARED_PROFILE_KEY, undefined);
+    announceProfile(undefined);
     recorder.leave();
     counters.addToTotal(Total.IsClosed, 1);
     if (trace && !closeTrace(trace, counters)) {

@@ -3,12 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { warn } from '../base/errors.js';
 import { PACKAGE_ROOT } from '../base/package-root.js';
-
-/**
- * The key of the environment data that carries a profile to workers. The number is its layout's
- * version.
- */
-export const SHARED_PROFILE_KEY = 'gpu-offload profile 1';
+import { runningProfile } from './running-profile.js';
 
 const CHECK = process.env.OFFLOAD_CHECK ?? '';
 export const IS_STRICT = CHECK === 'strict';
@@ -28,12 +23,11 @@ export function attachRequestedTools(): void {
       'OFFLOAD_CHECK must be 1, strict or 0, so nothing is being checked.',
     );
   }
-  const { getEnvironmentData } = process.getBuiltinModule('node:worker_threads');
   const { debuglog } = process.getBuiltinModule('node:util');
   const requests: Requests = {
     logs: debuglog('gpu-offload').enabled,
     checks: IS_CHECKING,
-    sharedProfile: getEnvironmentData(SHARED_PROFILE_KEY),
+    sharedProfile: runningProfile(),
   };
   if (!Object.values(requests).some(Boolean)) return;
   const tools = createRequire(import.meta.url)(join(PACKAGE_ROOT, 'dist/bundle/requested.js')) as {

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { linkPackageInto } from '../support/package.js';
+import { linkPackageInto, ROOT } from '../support/package.js';
 import { scratchFolder } from '../support/scratch.js';
 import { run } from './command.js';
 
@@ -47,6 +47,20 @@ test.each([
   expect(result.stderr).toMatch(/1 kB +- +enterData +app.mjs:2\n/);
   expect(eventsIn(join(cwd, 'trace.json')).map(({ name }) => name)).toContain('upload idle');
   if (status !== 130) expect(result.stderr).toContain('app.mjs:2: unused transfer (1 time, 1 kB');
+});
+
+test('a program with its own copy of the package is profiled too', async () => {
+  const cwd = scratchFolder();
+  const addons = ['build/Release/gpu_offload.node', 'prebuilds'];
+  const addon = addons.find((path) => existsSync(join(ROOT, path)));
+  const packages = ['node_modules/node-gyp-build', 'node_modules/@msgpack'];
+  for (const path of ['package.json', 'dist/entry', 'dist/bundle', addon, ...packages]) {
+    cpSync(join(ROOT, path), join(cwd, 'node_modules/gpu-offload', path), { recursive: true });
+  }
+  writeFileSync(join(cwd, 'app.mjs'), START);
+  const { status, stderr } = await run(['profile', 'app.mjs'], { cwd });
+  expect(stderr).toMatch(/1 kB +- +enterData +app.mjs:2\n/);
+  expect(status).toBe(0);
 });
 
 test('a program that is killed leaves a valid trace', async () => {

@@ -56,3 +56,10 @@ test('import and require give the same instance', async () => {
     console.log(getDevice() === require('gpu-offload').getDevice()));`;
   expect(await runInProject('main.cjs', code)).toEqual({ status: 0, stdout: 'true\n', stderr: '' });
 });
+
+test('the main thread imports it without worker_threads, which takes a megabyte', async () => {
+  const code = `await import('gpu-offload');
+    const has = (name) => process.moduleLoadList.includes('NativeModule ' + name);
+    console.log(has('diagnostics_channel'), has('worker_threads'));`;
+  expect((await runInProject('main.mjs', code)).stdout).toBe('true false\n');
+});
