@@ -58,7 +58,8 @@ const SYSTEM_OPTIONS = {
     // The addon hides its own C++ library from the one that Node uses.
     const exports = join(folder, 'exports.map');
     writeFileSync(exports, '{ global: napi_*; node_api_*; local: *; };\n');
-    return ['-Wl,-z,nodelete', `-Wl,--version-script=${exports}`];
+    // The checker's loops need the register that zig would keep for a frame pointer.
+    return ['-fomit-frame-pointer', '-Wl,-z,nodelete', `-Wl,--version-script=${exports}`];
   },
   darwin: () => [],
   win32(folder) {

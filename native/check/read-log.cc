@@ -22,8 +22,9 @@ constexpr auto kStrayBits = [] {
 }();
 
 // Returns whether the read may wait in the log, and notes on its line that it does.
-__attribute__((noinline)) bool admit(const Read& read, SharedLines lines,
+__attribute__((noinline)) bool admit(const Read& read, const SharedShadow& shadow,
                                      const Ordering& ordering) {
+  const SharedLines lines = shadow.lines();
   if (!lines.has(read.address) || !isAligned(read) || !fitsLog(read)) return false;
   SharedLine& line = lines.at(read.address);
   if ((bytesAt(0, totalBytesOf(read)) & ~(line.written >> read.address % kLineBytes)) != 0)
@@ -39,9 +40,10 @@ __attribute__((noinline)) bool admit(const Read& read, SharedLines lines,
 }  // namespace
 
 // This loop takes much of the checker's time. Nothing can be wrong with an aligned read of a line
-// that is all written, and is in the log.
-const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow& shadow,
-                          const Ordering& ordering) {
+// that is all written, and is in the log. Inlined, it would be short of registers.
+__attribute__((noinline)) const Read* ReadLog::take(const Read* first, const Read* end,
+                                                    const SharedShadow& shadow,
+                                                    const Ordering& ordering) {
   const SharedLines lines = shadow.lines();
   const uint64_t barrierTime = ordering.barrierTime();
   Read* next = end_;
@@ -51,7 +53,7 @@ const Read* ReadLog::take(const Read* first, const Read* end, const SharedShadow
     const uintptr_t address = read->address;
     const bool isUsual = lines.has(address) && lines.at(address).loggedWholeSince == barrierTime &&
                          (address & static_cast<uintptr_t>(kStrayBits[read->form()])) == 0;
-    if (__builtin_expect(!isUsual, 0) && !admit(*read, lines, ordering)) break;
+    if (__builtin_expect(!isUsual, 0) && !admit(*read, shadow, ordering)) break;
   }
   end_ = next;
   return read;
