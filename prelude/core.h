@@ -21,6 +21,13 @@
 #define OFFLOAD_AT_CALLER
 #define OFFLOAD_IF_CHECKED(...)
 #endif
+// clang calls hooks at the entry and exit of any function that makes a call, even an uninstrumented
+// one. From release 14, this stops that.
+#if __has_attribute(disable_sanitizer_instrumentation)
+#define OFFLOAD_NO_CALL_HOOKS __attribute__((disable_sanitizer_instrumentation))
+#else
+#define OFFLOAD_NO_CALL_HOOKS
+#endif
 #define OFFLOAD_PLACE __builtin_return_address(0)
 // Declares the state of the running thread. It is static, so that the compiler can keep it in
 // registers and vectorise over threads.
@@ -199,8 +206,9 @@ OFFLOAD_STATE volatile bool touched;
 // A thread's first use of the module's thread-local variables may allocate them. With
 // -mtls-dialect=gnu2, glibc before 2.40 then overwrites vector registers that g++ expects to
 // survive. So the first use is this volatile store, at which no vector register is live.
+// No hook may run before this, since it would write to the stack of a thread that once faulted.
 template <class Path, class... Parameters>
-OFFLOAD_UNINSTRUMENTED void enter(Work* given) {
+OFFLOAD_UNINSTRUMENTED OFFLOAD_NO_CALL_HOOKS void enter(Work* given) {
   touched = true;
   // This is set before runPath, because the compiler takes the references stored in it as constant.
   dynamicShared = given->dynamicShared;
@@ -220,7 +228,9 @@ struct PathDefaults {
   static constexpr offload_abi::Index (*kCurrentThread)() = nullptr;
 };
 
-inline offload_abi::Index runningThread() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
+OFFLOAD_NO_CALL_HOOKS inline offload_abi::Index runningThread() {
+  return {threadIdx.x, threadIdx.y, threadIdx.z};
+}
 
 template <template <auto, class...> class Path, auto kernel, class... Parameters>
 constexpr offload_abi::Kernel describeKernel(const char* name, unsigned launchBound,

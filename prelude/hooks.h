@@ -76,16 +76,17 @@ OFFLOAD_HOOK void __tsan_init() {}
 
 #ifdef OFFLOAD_LOCKSTEP
 
-// clang calls these two round any function that makes a call, unless it has this attribute. From
-// release 16, to find a thread-local variable counts as a call, so they would call themselves.
-#if __has_attribute(disable_sanitizer_instrumentation)
-#define OFFLOAD_CALL_HOOK OFFLOAD_HOOK __attribute__((disable_sanitizer_instrumentation))
-#else
-#define OFFLOAD_CALL_HOOK OFFLOAD_HOOK
-#endif
+// From clang 16, to find a thread-local variable counts as a call, so these would call themselves.
+#define OFFLOAD_CALL_HOOK OFFLOAD_HOOK OFFLOAD_NO_CALL_HOOKS
 
 OFFLOAD_CALL_HOOK void __tsan_func_entry(void* caller) {
   if (!__offload::inLockstep) return;
+#if defined(__clang__) && !__has_attribute(disable_sanitizer_instrumentation)
+  // This clang calls it from `enter` too, which is on no fiber's stack. Those are under this size.
+  constexpr size_t kFiberStackReach = 640 << 10;
+  const auto frame = reinterpret_cast<size_t>(__builtin_frame_address(0));
+  if (reinterpret_cast<size_t>(__offload::runningLane()) - frame >= kFiberStackReach) return;
+#endif
   __offload::Lane& lane = *__offload::runningLane();
   if (lane.depth < __offload::kMaxCallDepth) lane.calls[lane.depth] = caller;
   lane.depth++;

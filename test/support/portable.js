@@ -10,7 +10,7 @@ export const OF_BEHAVIOUR = testFiles(`arrays/ device/ graphs/ kernel-suite/ lau
   memory/out-of-memory memory/pool modules/ tools/ threads/death threads/dropped-work threads/exit
   threads/ending-a-mapping threads/locks threads/ownership threads/pinning threads/shared-arrays
   threads/terminate bundles/format-1 bundles/bad-bundles compiler/cache compiler/saved-files
-  compiler/cpu/faults compiler/cpu/language systems/`);
+  compiler/cpu/after-a-fault compiler/cpu/faults compiler/cpu/language systems/`);
 
 /** These are slow, or do the same on every system. */
 export const OTHERS = testFiles(`algorithms/calls base/ diagnostics/ images/ shared/ package/exports
