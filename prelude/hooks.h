@@ -84,7 +84,7 @@ OFFLOAD_CALL_HOOK void __tsan_func_entry(void* caller) {
 #if defined(__clang__) && !__has_attribute(disable_sanitizer_instrumentation)
   // This clang calls it from `enter` too, which is on no fiber's stack. Those are under this size.
   constexpr size_t kFiberStackReach = 640 << 10;
-  const auto frame = reinterpret_cast<size_t>(__builtin_frame_address(0));
+  const auto frame = reinterpret_cast<size_t>(&caller);  // a built-in would count as a call
   if (reinterpret_cast<size_t>(__offload::runningLane()) - frame >= kFiberStackReach) return;
 #endif
   __offload::Lane& lane = *__offload::runningLane();

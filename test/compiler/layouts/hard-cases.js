@@ -4,7 +4,6 @@ import { outline } from './support.js';
 
 const EXPECTED = JSON.parse(readFileSync(new URL('hard-cases.json', import.meta.url), 'utf8'));
 
-/** Every compiler must give the same names, layouts and reasons. */
 /** A long has 32 bits, and a bit-field takes up the whole of its type. */
 const ON_WINDOWS = {
   Gap: '12/4 { 0: char a; 8: char b; }',
@@ -14,6 +13,7 @@ const ON_WINDOWS = {
   long: undefined,
 };
 
+/** Every compiler must give the same names, layouts and reasons. */
 export function expectHardCases(compile) {
   const file = new URL('hard-cases.cu', import.meta.url);
   const { manifest, uncacheable } = compile({ file }, ['generic<double>']);
