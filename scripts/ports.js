@@ -52,14 +52,29 @@ ${nodeApiNames()
 `;
 }
 
+/** zig links in its own copies of these, which are slower. A reference with a version gets glibc's. */
+export const GLIBC_ROUTINES = ['memcpy', 'memmove', 'memset', 'memcmp'];
+
+function bindToGlibc(folder, arch) {
+  const version = (name) => (arch === 'arm64' ? '2.17' : name === 'memcpy' ? '2.14' : '2.2.5');
+  const header = join(folder, 'glibc-routines.h');
+  const bind = (name) => `asm(".symver ${name}, ${name}@GLIBC_${version(name)}");\n`;
+  writeFileSync(header, GLIBC_ROUTINES.map(bind).join(''));
+  return ['-include', header];
+}
+
 /** The options that each system needs. `folder` may be given more sources. */
 const SYSTEM_OPTIONS = {
-  linux(folder) {
+  linux(folder, { arch, libc }) {
     // The addon hides its own C++ library from the one that Node uses.
     const exports = join(folder, 'exports.map');
     writeFileSync(exports, '{ global: napi_*; node_api_*; local: *; };\n');
-    // The checker's loops need the register that zig would keep for a frame pointer.
-    return ['-fomit-frame-pointer', '-Wl,-z,nodelete', `-Wl,--version-script=${exports}`];
+    return [
+      // The checker's loops need the register that zig would keep for a frame pointer.
+      '-fomit-frame-pointer',
+      ...(libc === 'glibc' ? bindToGlibc(folder, arch) : []),
+      ...['-Wl,-z,nodelete', `-Wl,--version-script=${exports}`],
+    ];
   },
   darwin: () => [],
   win32(folder) {
@@ -86,7 +101,7 @@ function link(each, output, sources) {
     ...['-isystem', require('node-api-headers').include_dir],
     ...['-DNAPI_VERSION=8', '-DNAPI_CPP_EXCEPTIONS', '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS'],
     ...sources,
-    ...SYSTEM_OPTIONS[each.platform](dirname(output)),
+    ...SYSTEM_OPTIONS[each.platform](dirname(output), each),
   ]);
 }
 

@@ -1,9 +1,11 @@
 // The release's addons, each on a system other than the one that built it. Needs an x64 host.
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PORTS } from '../../../scripts/ports.js';
+import { GLIBC_ROUTINES, PORTS } from '../../../scripts/ports.js';
 import { expect, test } from 'vitest';
 import { ARM_ROOT, nodeRelease, oldLinux } from '../../../scripts/toolchains.js';
+import { scratchFolder } from '../../support/scratch.js';
 import { projectWithTarball, TARBALL } from '../project.js';
 
 const BUILD = 'node_modules/.bin/gpu-offload build machine.cu --target cpu';
@@ -18,6 +20,15 @@ test('the tarball has an addon for each system', () => {
       .sort(),
   );
   expect(addons).toHaveLength(7);
+});
+
+test.each(['x64', 'arm64'])("the addon for glibc on %s copies with glibc's routines", (arch) => {
+  const { prebuild } = PORTS[`linux-${arch}-glibc`];
+  const addon = execFileSync('tar', ['-xOf', TARBALL, `package/${prebuild}`], { maxBuffer: 1e8 });
+  const file = join(scratchFolder(), 'addon');
+  writeFileSync(file, addon);
+  const symbols = execFileSync('readelf', ['--dyn-syms', '--wide', file], { encoding: 'utf8' });
+  for (const name of GLIBC_ROUTINES) expect(symbols).toContain(`UND ${name}@GLIBC_`);
 });
 
 test('x64 works on glibc 2.28, from source and from a bundle built on a newer one', async () => {
