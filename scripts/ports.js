@@ -52,7 +52,7 @@ ${nodeApiNames()
 `;
 }
 
-/** zig links in its own copies of these, which are slower. A reference with a version gets glibc's. */
+/** zig links in its own copies of these. A versioned reference gets glibc's, tuned to the processor. */
 export const GLIBC_ROUTINES = ['memcpy', 'memmove', 'memset', 'memcmp'];
 
 function bindToGlibc(folder, arch) {

@@ -29,8 +29,10 @@ function threadLocalsIn(assembly: Assembly): ThreadLocal[] {
     });
 }
 
+const isShared = ({ name }: ThreadLocal): boolean => !STATE.test(name);
+
 export const sharedVariablesIn = (assembly: Assembly): ThreadLocal[] =>
-  threadLocalsIn(assembly).filter(({ name }) => !STATE.test(name));
+  threadLocalsIn(assembly).filter(isShared);
 
 /** A variable that the table left out would silently share its place with another. */
 function checkAllAreListed({ text }: Assembly, variables: readonly ThreadLocal[]): void {
@@ -55,9 +57,9 @@ export function threadLocalTable(assembly: Assembly, architecture: string): stri
     bytes = offset + size;
     return `.quad ${record}, ${String(offset)}`;
   };
-  const state = variables.filter(({ name }) => STATE.test(name)).map(place);
+  const state = variables.filter((variable) => !isShared(variable)).map(place);
   bytes += ROOM.before;
-  const shared = variables.filter(({ name }) => !STATE.test(name)).map(place);
+  const shared = variables.filter(isShared).map(place);
 
   const table = `${assembly.prefix}offload_thread_locals`;
   const jump =
