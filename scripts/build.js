@@ -3,7 +3,7 @@ import { install } from './conda.js';
 import { buildLocalPrebuild, buildPrebuilds } from './prebuilds.js';
 import { fail } from './project.js';
 import * as targets from './targets.js';
-import { zig } from './toolchains.js';
+import { RELEASE_COMPILERS } from './toolchains.js';
 
 const builders = {
   addon: targets.buildAddon,
@@ -11,7 +11,7 @@ const builders = {
   'stand-ins': targets.buildStandIns,
   'amd-stand-ins': targets.buildAmdStandIns,
   developer: targets.buildDeveloperAddon,
-  toolchains: () => install(zig),
+  toolchains: () => RELEASE_COMPILERS.forEach(install),
   prebuilds: buildPrebuilds,
   'local-prebuild': buildLocalPrebuild,
 };

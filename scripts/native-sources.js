@@ -1,4 +1,4 @@
-// Prints the addon's C++ sources: the one list that node-gyp, CMake and zig all read.
+// Prints the addon's C++ sources: the one list that every way of building it reads.
 //   native-sources.js [folder [platform]]
 // Given a folder, it joins the sources into a few units there and prints those. Most of a file's
 // compile time goes on its headers, so the units build several times faster.

@@ -10,7 +10,7 @@ import { buildPort, PORTS, prebuildPath } from './ports.js';
 import { fail, requirePrograms } from './project.js';
 import { remake, whenChanged } from './stamps.js';
 import { ADDON_INPUTS, buildAddon, buildLayoutHeaders } from './targets.js';
-import { zig } from './toolchains.js';
+import { RELEASE_COMPILERS } from './toolchains.js';
 
 const PREBUILDS = { inputs: ADDON_INPUTS, output: 'prebuilds', stamp: 'prebuilds/.inputs' };
 
@@ -34,10 +34,10 @@ function linkOptions(compiler) {
   return ['-s', '-Wl,--gc-sections', ...(hasArchive ? own : [])];
 }
 
-/** Returns the path of an addon for this kind of machine: the release's, if zig is installed. */
+/** Returns the path of an addon for this kind of machine: the release's, if its compiler is here. */
 export function compilePortably() {
   const port = Object.values(PORTS).find(({ prebuild }) => prebuild === HOST_PREBUILD);
-  if (port && isInstalled(zig)) return compileForRelease(port);
+  if (port && isInstalled(port.toolchain)) return compileForRelease(port);
   const advice = 'For a release, run "npm run toolchains" first.';
   if (HOST_LIBC !== 'glibc') {
     buildAddon();
@@ -55,12 +55,12 @@ export function compilePortably() {
   return addon;
 }
 
-/** For `npm pack`: every addon if zig is installed, and else only this machine's. */
+/** For `npm pack`: every addon if the release's compilers are here, and else only this machine's. */
 export function buildPrebuilds() {
   buildLayoutHeaders();
   remake('the prebuilt addons', PREBUILDS, () => {
     rmSync('prebuilds', { recursive: true, force: true });
-    if (!isInstalled(zig)) return cpSync(compilePortably(), HOST_PREBUILD);
+    if (!RELEASE_COMPILERS.every(isInstalled)) return cpSync(compilePortably(), HOST_PREBUILD);
     for (const port of Object.values(PORTS)) cpSync(compileForRelease(port), port.prebuild);
   });
 }

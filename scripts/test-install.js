@@ -1,12 +1,12 @@
 // Packs the package and installs it as users do: test-install.js [release] [file...]
-// With `release` it packs with the release's compiler, and also tries glibc 2.28, arm64 and Next.js.
+// With `release` it packs with the release's compilers, and also tries glibc 2.28, arm64 and Next.js.
 import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { install } from './conda.js';
 import { installArmRoot } from './debian.js';
 import { run } from './project.js';
 import { whenChanged } from './stamps.js';
-import { actionlint, nodeRelease, oldLinux, zig } from './toolchains.js';
+import { actionlint, nodeRelease, RELEASE_COMPILERS } from './toolchains.js';
 
 function installTools() {
   const [source, cwd] = ['test/install/tools', 'build-dev/install-tools'];
@@ -29,7 +29,7 @@ const files = process.argv.slice(2);
 const isRelease = files[0] === 'release';
 if (isRelease) {
   files.shift();
-  [zig, oldLinux, nodeRelease(20), actionlint].forEach(install);
+  [...RELEASE_COMPILERS, nodeRelease(20), actionlint].forEach(install);
   installArmRoot();
 }
 installTools();

@@ -5,20 +5,22 @@ import { fileURLToPath } from 'node:url';
 export const toolFolder = (name) =>
   fileURLToPath(new URL(`../build-dev/tools/${name}`, import.meta.url));
 
-/** The one compiler of every prebuilt addon. */
+/** The cross compiler of the prebuilt addons. */
 export const zig = {
   folder: toolFolder('zig'),
   packages: 'zig=0.15.2',
   program: join(toolFolder('zig'), 'bin/zig'),
 };
 
-/** The C library of the oldest Linux that Node supports, and a compiler for it. */
+/** The C library of the oldest x64 Linux that Node supports, and the compiler of the addon for it. */
 export const oldLinux = {
   folder: toolFolder('old-linux'),
   packages: 'gxx_linux-64=12 sysroot_linux-64=2.28',
   compiler: join(toolFolder('old-linux'), 'bin/x86_64-conda-linux-gnu-g++'),
   sysroot: join(toolFolder('old-linux'), 'x86_64-conda-linux-gnu/sysroot'),
 };
+
+export const RELEASE_COMPILERS = [zig, oldLinux];
 
 export function nodeRelease(major) {
   return { folder: toolFolder(`node-${major}`), packages: `nodejs=${major}` };
