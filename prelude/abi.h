@@ -14,6 +14,8 @@ constexpr unsigned kWarpSize = 32;
 constexpr unsigned kMaxThreadsPerBlock = 1024;
 // A fiber prefetches the stack of the one this many after it, so that many spare ones follow.
 constexpr unsigned kLookAhead = 4;
+// A GPU thread's 512 KiB of local memory, and room for calls into the C library.
+constexpr unsigned kFiberStackBytes = (512 + 64) << 10;
 
 using Word = unsigned long long;
 

@@ -82,10 +82,10 @@ OFFLOAD_HOOK void __tsan_init() {}
 OFFLOAD_CALL_HOOK void __tsan_func_entry(void* caller) {
   if (!__offload::inLockstep) return;
 #if defined(__clang__) && !__has_attribute(disable_sanitizer_instrumentation)
-  // This clang calls it from `enter` too, which is on no fiber's stack. Those are under this size.
-  constexpr size_t kFiberStackReach = 640 << 10;
+  // This clang calls it from `enter` too, which is on no fiber's stack.
   const auto frame = reinterpret_cast<size_t>(&caller);  // a built-in would count as a call
-  if (reinterpret_cast<size_t>(__offload::runningLane()) - frame >= kFiberStackReach) return;
+  if (reinterpret_cast<size_t>(__offload::runningLane()) - frame >= offload_abi::kFiberStackBytes)
+    return;
 #endif
   __offload::Lane& lane = *__offload::runningLane();
   if (lane.depth < __offload::kMaxCallDepth) lane.calls[lane.depth] = caller;

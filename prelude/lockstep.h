@@ -149,8 +149,8 @@ inline void beforeVolatileWrite(const void* place) {
 // Accesses to a thread's own stack are ignored, because the prelude makes some at moments when the
 // fiber must not be suspended.
 inline bool isOnOwnStack(const void* address) {
-  constexpr Word kStackBytes = 512 << 10;
-  return reinterpret_cast<Word>(runningLane()) - reinterpret_cast<Word>(address) < kStackBytes;
+  return reinterpret_cast<Word>(runningLane()) - reinterpret_cast<Word>(address) <
+         offload_abi::kFiberStackBytes;
 }
 
 // A plain access after a volatile one waits until the other lanes have made theirs.

@@ -69,7 +69,7 @@ class SchedulerPool {
   // Under a limit on address space, stacks take a quarter of it, and fewer blocks run at once.
   const uint64_t mostStacks_ = std::min<uint64_t>(
       kMostStacks, platform::addressSpaceLimit() / 4 /
-                       (platform::kFiberStackBytes + platform::GuardedPages::kGuardBytes));
+                       (offload_abi::kFiberStackBytes + platform::GuardedPages::kGuardBytes));
 };
 
 }  // namespace
@@ -88,7 +88,7 @@ Scheduler::Lease Scheduler::lease(uint32_t threads) {
 }
 
 Scheduler::Scheduler(uint32_t capacity)
-    : stacks_(platform::kFiberStackBytes, capacity, platform::Use::Stacks),
+    : stacks_(offload_abi::kFiberStackBytes, capacity, platform::Use::Stacks),
       fibers_(capacity + offload_abi::kLookAhead),
       warps_(capacity / kWarpSize),
       linked_(capacity / kWarpSize) {

@@ -6,9 +6,6 @@
 
 namespace offload::platform {
 
-// A GPU thread's 512 KiB of local memory, and room for calls into the C library.
-constexpr size_t kFiberStackBytes = size_t{512 + 64} << 10;
-
 class Contexts {
  public:
   explicit Contexts(size_t count);

@@ -4,7 +4,10 @@ import { once } from 'node:events';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { Task } from '../../dist/base/task.js';
+import { searchForNvcc } from '../../dist/compiler/nvidia/nvcc/search.js';
 import { searchForNvrtc } from '../../dist/compiler/nvidia/search.js';
+import { runProgram, scratchPath } from '../../dist/compiler/programs.js';
 import { parseParameters } from '../../dist/compiler/signatures/signature.js';
 import { COMMAND, run } from '../cli/command.js';
 import { touch, writeHeaders } from '../cuda/toolkit-files.js';
@@ -67,6 +70,29 @@ describe.runIf(onWindows)('on Windows', () => {
       expect(searchForNvrtc().installations).toMatchObject([{ library, missingHeaders: [] }]);
     },
   );
+
+  test('nvcc is sought on the PATH, then under CUDA_PATH, then in the newest toolkit', () => {
+    const root = scratchFolder();
+    const toolkits = ['v13.0', 'v12.6'].map((name) => `NVIDIA GPU Computing Toolkit/CUDA/${name}`);
+    const expected = ['path', 'named', ...toolkits].map((name) =>
+      touch(join(root, name, 'bin/nvcc.exe')),
+    );
+    vi.stubEnv('PATH', join(root, 'path/bin')).stubEnv('CUDA_PATH', join(root, 'named'));
+    vi.stubEnv('ProgramFiles', root).stubEnv('CUDA_HOME', '').stubEnv('OFFLOAD_NVCC', '');
+    expect(searchForNvcc().installations.map(({ library }) => library)).toEqual(expected);
+  });
+
+  test.each([
+    ['output.ptx', 'a\nb\n'],
+    ['output.cubin', 'a\r\nb\r\n'],
+  ])("a compiler's log loses its CRs, and %s is read as %j", async (output, expected) => {
+    const folder = scratchPath();
+    const program = String.raw`process.stderr.write('x\r\n');
+      fs.writeFileSync(process.argv[1], 'a\r\nb\r\n');`;
+    const command = [process.execPath, '-e', program, `${folder}/${output}`];
+    const made = await new Task(runProgram(command, { folder, inputs: [], output })).promise;
+    expect([made.log, String(Buffer.from(made.output))]).toEqual(['x\n', expected]);
+  });
 
   test('a module is a file only while it is loaded, or until the next process', async () => {
     const TEMP = scratchFolder();

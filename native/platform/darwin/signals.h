@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstdint>
 
-#include "platform/contexts.h"
+#include "../prelude/abi.h"
 #include "platform/division.h"
 
 namespace offload::platform {
@@ -49,7 +49,7 @@ inline bool isEndOfStack(uintptr_t address, const ucontext_t& context) {
   constexpr uintptr_t kReach = uintptr_t{64} << 10;
   const auto top = reinterpret_cast<uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
   const uintptr_t end = top - pthread_get_stacksize_np(pthread_self());
-  return stackPointer(context) + kReach - address < 2 * kReach + kFiberStackBytes ||
+  return stackPointer(context) + kReach - address < 2 * kReach + offload_abi::kFiberStackBytes ||
          end - address <= 4096;
 }
 
