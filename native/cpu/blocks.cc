@@ -141,10 +141,9 @@ void finish(BlockRun& run, const Launch& launch) {
   throw failure(run, findFailingThread(run), describe(trap, launch));
 }
 
-class CxxCode final : public Code {
+class CxxCode : public Code {
  public:
-  CxxCode(const offload_abi::Kernel& kernel, bool isChecked, const LineTable& lines,
-          ThreadLocals& threadLocals)
+  CxxCode(const offload_abi::Kernel& kernel, bool isChecked, const LineTable& lines)
       : Code({kernel.name,
               kernel.staticSharedBytes,
               kernel.launchBound,
@@ -152,8 +151,7 @@ class CxxCode final : public Code {
               {},
               isChecked}),
         kernel_(kernel),
-        lines_(lines),
-        threadLocals_(threadLocals) {}
+        lines_(lines) {}
 
   void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
                  const std::atomic<bool>* abandoned) const override;
@@ -163,12 +161,10 @@ class CxxCode final : public Code {
  private:
   const offload_abi::Kernel& kernel_;
   const LineTable& lines_;
-  ThreadLocals& threadLocals_;
 };
 
 void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
                         const std::atomic<bool>* abandoned) const {
-  const ThreadLocals::Loan threadLocals(threadLocals_);
   Scheduler::Lease scheduler;
   if (kernel_.usesFibers) {
     scheduler = Scheduler::lease(launch.block[0] * launch.block[1] * launch.block[2]);
@@ -202,11 +198,30 @@ void CxxCode::runBlocks(const Launch& launch, uint64_t first, uint64_t count,
   launch.check->runBlocks(first, count, dynamicSharedOf(run, launch), runBlock);
 }
 
+// For a module whose thread-local variables are emulated. It is a class of its own because even an
+// empty loan slows a replay of small launches by 4%.
+class EmulatingCode final : public CxxCode {
+ public:
+  EmulatingCode(const offload_abi::Kernel& kernel, bool isChecked, const LineTable& lines,
+                ThreadLocals& threadLocals)
+      : CxxCode(kernel, isChecked, lines), threadLocals_(threadLocals) {}
+
+  void runBlocks(const Launch& launch, uint64_t first, uint64_t count,
+                 const std::atomic<bool>* abandoned) const override {
+    const ThreadLocals::Loan loan(threadLocals_);
+    CxxCode::runBlocks(launch, first, count, abandoned);
+  }
+
+ private:
+  ThreadLocals& threadLocals_;
+};
+
 }  // namespace
 
 std::unique_ptr<Code> makeCode(const offload_abi::Kernel& kernel, bool isChecked,
                                const LineTable& lines, ThreadLocals& threadLocals) {
-  return std::make_unique<CxxCode>(kernel, isChecked, lines, threadLocals);
+  if (!threadLocals.areEmulated()) return std::make_unique<CxxCode>(kernel, isChecked, lines);
+  return std::make_unique<EmulatingCode>(kernel, isChecked, lines, threadLocals);
 }
 
 }  // namespace offload::cpu

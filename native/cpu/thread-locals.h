@@ -17,13 +17,15 @@ class ThreadLocals {
   // It does nothing for a module that has the system's own thread-local variables.
   explicit ThreadLocals(const platform::Library& module);
 
+  bool areEmulated() const { return table_ != nullptr; }
+
   // Gives this thread a copy of the variables while it runs the module's code. As with shared
   // memory on a GPU, a copy may hold what an earlier block left there.
   class Loan {
    public:
     // Throws OutOfMemory.
     explicit Loan(ThreadLocals& lender) : lender_(lender) {
-      if (lender.table_ != nullptr) copy_ = lender.take();
+      if (lender.areEmulated()) copy_ = lender.take();
     }
     ~Loan() {
       if (copy_) lender_.put(std::move(copy_));
