@@ -16,6 +16,8 @@ const PREBUILDS = { inputs: ADDON_INPUTS, output: 'prebuilds', stamp: 'prebuilds
 
 export const HOST_PREBUILD = prebuildPath(process.platform, process.arch, HOST_LIBC);
 
+const ADVICE = 'For a release, run "npm run toolchains" first.';
+
 const buildFolders = () => ['build', 'native'].map((name) => `${process.cwd()}/${name}`);
 
 function compileForRelease(port) {
@@ -38,10 +40,9 @@ function linkOptions(compiler) {
 export function compilePortably() {
   const port = Object.values(PORTS).find(({ prebuild }) => prebuild === HOST_PREBUILD);
   if (port && isInstalled(port.toolchain)) return compileForRelease(port);
-  const advice = 'For a release, run "npm run toolchains" first.';
   if (HOST_LIBC !== 'glibc') {
     buildAddon();
-    console.error(`The addon is for this kind of machine alone. ${advice}`);
+    console.error(`The addon is for this kind of machine alone. ${ADVICE}`);
     return ADDON;
   }
   requirePrograms('Packing', 'readelf');
@@ -50,7 +51,7 @@ export function compilePortably() {
   const problems = portabilityProblems(addon, buildFolders()).join(', and ');
   console.error(
     `linux-${process.arch}: built with the system's ${compiler}` +
-      `${problems && `, so it ${problems}`}. ${advice}`,
+      `${problems && `, so it ${problems}`}. ${ADVICE}`,
   );
   return addon;
 }
@@ -60,7 +61,10 @@ export function buildPrebuilds() {
   buildLayoutHeaders();
   remake('the prebuilt addons', PREBUILDS, () => {
     rmSync('prebuilds', { recursive: true, force: true });
-    if (!RELEASE_COMPILERS.every(isInstalled)) return cpSync(compilePortably(), HOST_PREBUILD);
+    if (!RELEASE_COMPILERS.every(isInstalled)) {
+      console.error(`The tarball will have only this machine's addon. ${ADVICE}`);
+      return cpSync(compilePortably(), HOST_PREBUILD);
+    }
     for (const port of Object.values(PORTS)) cpSync(compileForRelease(port), port.prebuild);
   });
 }
