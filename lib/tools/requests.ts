@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { warn } from '../base/errors.js';
 import { PACKAGE_ROOT } from '../base/package-root.js';
-import { runningProfile } from './running-profile.js';
+import { profileAtImport } from './running-profile.js';
 
 const CHECK = process.env.OFFLOAD_CHECK ?? '';
 export const IS_STRICT = CHECK === 'strict';
@@ -27,7 +27,7 @@ export function attachRequestedTools(): void {
   const requests: Requests = {
     logs: debuglog('gpu-offload').enabled,
     checks: IS_CHECKING,
-    sharedProfile: runningProfile(),
+    sharedProfile: profileAtImport(),
   };
   if (!Object.values(requests).some(Boolean)) return;
   const tools = createRequire(import.meta.url)(join(PACKAGE_ROOT, 'dist/bundle/requested.js')) as {

@@ -6,12 +6,23 @@ const KEY = 'gpu-offload profile 1';
 
 export function announceProfile(profile: object | undefined): void {
   process.getBuiltinModule('node:worker_threads').setEnvironmentData(KEY, profile);
-  Reflect.set(process, Symbol.for(KEY), profile);
 }
 
-/** The main thread inherits nothing, so it does without worker_threads, which takes a megabyte. */
 export function runningProfile(): unknown {
-  return nodeThreadId === 0
-    ? Reflect.get(process, Symbol.for(KEY))
-    : process.getBuiltinModule('node:worker_threads').getEnvironmentData(KEY);
+  return process.getBuiltinModule('node:worker_threads').getEnvironmentData(KEY);
+}
+
+/** Node lists the modules that it has loaded. Without such a list, as in Bun, any may have been. */
+function mayHaveLoaded(name: string): boolean {
+  const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
+  const isListed = (each: string): boolean => moduleLoadList.includes(`NativeModule ${each}`);
+  return isListed(name) || !isListed('fs');
+}
+
+/**
+ * The same for the import, which avoids worker_threads as it takes a megabyte. The main thread
+ * inherits no profile, so it has one only if a copy of the package loaded that module to announce it.
+ */
+export function profileAtImport(): unknown {
+  return nodeThreadId !== 0 || mayHaveLoaded('worker_threads') ? runningProfile() : undefined;
 }

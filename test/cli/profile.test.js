@@ -1,6 +1,8 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import { runNode } from '../support/child.js';
 import { linkPackageInto, ROOT } from '../support/package.js';
 import { scratchFolder } from '../support/scratch.js';
 import { run } from './command.js';
@@ -61,6 +63,21 @@ test('a program with its own copy of the package is profiled too', async () => {
   const { status, stderr } = await run(['profile', 'app.mjs'], { cwd });
   expect(stderr).toMatch(/1 kB +- +enterData +app.mjs:2\n/);
   expect(status).toBe(0);
+});
+
+test("the main thread joins a profile that an earlier release's command announced", async () => {
+  const own = (path) => JSON.stringify(pathToFileURL(join(ROOT, 'dist/profile', path)));
+  const cwd = projectWith(`
+    import { setEnvironmentData } from 'node:worker_threads';
+    import { Counters } from ${own('counters.js')};
+    import { readReport } from ${own('report.js')};
+    const counters = new Counters();
+    setEnvironmentData('gpu-offload profile 1', { memory: counters.memory, origin: 0 });
+    const { getDevice, to } = await import('gpu-offload');
+    await getDevice().enterData(to(new Uint8Array(1000)));
+    process.on('exit', () => console.log(readReport(counters, 0).sites[0]?.call));`);
+  const { stdout } = await runNode([join(cwd, 'app.mjs')]);
+  expect(stdout).toBe('enterData\n');
 });
 
 test('a program that is killed leaves a valid trace', async () => {
