@@ -20,7 +20,7 @@ function mayHaveLoaded(name: string): boolean {
 }
 
 /**
- * The same for the import, which avoids worker_threads as it takes a megabyte. The main thread
+ * The running profile, found if possible without worker_threads, which takes a megabyte. The main thread
  * inherits no profile, so it has one only if a copy of the package loaded that module to announce it.
  */
 export function profileAtImport(): unknown {
